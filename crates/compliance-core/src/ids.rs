@@ -1,6 +1,6 @@
 //! Identifiers: each its own type, so that one cannot be passed for another.
 
-use std::{fmt, str::FromStr, sync::Arc};
+use std::{borrow::Borrow, fmt, str::FromStr, sync::Arc};
 
 use crate::InvalidValue;
 
@@ -22,6 +22,12 @@ macro_rules! id {
 
             fn from_str(text: &str) -> Result<Self, InvalidValue> {
                 if $valid(text) { Ok(Self(text.into())) } else { Err(InvalidValue::new(text, $expected)) }
+            }
+        }
+
+        impl Borrow<str> for $name {
+            fn borrow(&self) -> &str {
+                &self.0
             }
         }
 

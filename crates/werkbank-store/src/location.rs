@@ -6,7 +6,7 @@ use crate::{
     Result, Store, StoreError,
     backup::{Portable, refuse_unfinished},
     mongo::MongoStore,
-    sqlite::SqliteStore,
+    sqlite::{PASS_BYTES, SqliteStore},
 };
 
 /// Where the data is kept. `Display` and `Debug` leave out credentials.
@@ -34,7 +34,7 @@ pub(crate) enum IfMissing {
 pub(crate) async fn connect(location: &Location, if_missing: IfMissing) -> Result<Arc<dyn Portable>> {
     let store: Option<Arc<dyn Portable>> = match location {
         Location::Sqlite(directory) => {
-            SqliteStore::open(directory, if_missing).await?.map(|store| Arc::new(store) as _)
+            SqliteStore::open(directory, if_missing, PASS_BYTES).await?.map(|store| Arc::new(store) as _)
         }
         Location::Mongo(uri) => MongoStore::open(uri, if_missing).await?.map(|store| Arc::new(store) as _),
     };

@@ -2,14 +2,14 @@
 
 use rusqlite::{Connection, params_from_iter};
 
-use super::{findings, jobs, records, sql::run};
+use super::{findings, jobs::Draft, records, sql::run};
 use crate::{Facet, Owner, Result, Write, tally};
 
-pub(super) fn commit(db: &Connection, writes: &[Write]) -> Result<()> {
+pub(super) fn commit(db: &Connection, jobs: &mut Draft, writes: &[Write]) -> Result<()> {
     for write in writes {
         match write {
-            Write::Job { row, was: None } => jobs::insert(db, row),
-            Write::Job { row, was: Some(version) } => jobs::replace(db, row, *version),
+            Write::Job { row, was: None } => jobs.insert(db, row),
+            Write::Job { row, was: Some(version) } => jobs.replace(db, row, *version),
             Write::Finding { row, was: None } => findings::insert(db, row),
             Write::Finding { row, was: Some((version, facet)) } => findings::replace(db, row, *version, facet),
             Write::Seen { tenant, ids, seen_by, at, version } => {
@@ -24,22 +24,22 @@ pub(super) fn commit(db: &Connection, writes: &[Write]) -> Result<()> {
 }
 
 /// Says whether nothing is left.
-pub(super) fn purge(db: &Connection, owner: &Owner, limit: usize) -> Result<bool> {
-    let (tenant, target, owned) = match owner {
-        Owner::Tenant(tenant) => (tenant.as_str(), None, "tenant = ?"),
-        Owner::Target(tenant, target) => (tenant.as_str(), Some(target), "tenant = ? AND target = ?"),
-    };
+pub(super) fn purge(db: &Connection, jobs: &mut Draft, owner: &Owner, limit: usize) -> Result<bool> {
     let mut left = limit.clamp(1, u32::MAX as usize);
-    for table in ["jobs", "records", "findings"] {
-        let sql = format!("DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {owned} LIMIT ?)");
+    left -= jobs.purge(db, owner, left)?;
+    for table in ["records", "findings"] {
         let limit = left.to_string();
-        let values = [Some(tenant), target.map(|target| target.as_str()), Some(&limit)];
-        left -= run(db, &sql, params_from_iter(values.into_iter().flatten()))?;
-        if left == 0 {
-            return Ok(false);
-        }
+        let (owned, values) = owner.clause();
+        let sql = format!("DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {owned} LIMIT ?)");
+        left -= run(db, &sql, params_from_iter(values.chain([limit.as_str()])))?;
     }
-    let (above, below) = Facet::range(target);
-    run(db, "DELETE FROM facets WHERE tenant = ? AND facet > ? AND facet < ?", (tenant, above, below))?;
+    if left == 0 {
+        return Ok(false);
+    }
+    let (tenant, (above, below)) = match owner {
+        Owner::Tenant(tenant) => (tenant, Facet::range(None)),
+        Owner::Target(tenant, target) => (tenant, Facet::range(Some(target))),
+    };
+    run(db, "DELETE FROM facets WHERE tenant = ? AND facet > ? AND facet < ?", (tenant.as_str(), above, below))?;
     Ok(true)
 }

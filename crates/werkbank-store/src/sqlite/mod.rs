@@ -22,6 +22,7 @@ use compliance_core::{FindingId, TargetId, TenantId, Timestamp, models::JobState
 use tempfile::NamedTempFile;
 use tokio::sync::watch;
 
+pub(crate) use self::jobs::PASS_BYTES;
 use self::{blobs::Blobs, directory::Directory, readers::Readers, writer::Writer};
 use crate::{
     Blob, BlobInfo, BlobKey, Facet, FindingKey, FindingQuery, FindingRow, JobLookup, JobQuery, JobRow, Lane, LaneHead,
@@ -37,7 +38,8 @@ pub(crate) struct SqliteStore {
 }
 
 impl SqliteStore {
-    pub(crate) async fn open(path: &Path, if_missing: IfMissing) -> Result<Option<Self>> {
+    /// `pass_bytes` is [`PASS_BYTES`], except in tests.
+    pub(crate) async fn open(path: &Path, if_missing: IfMissing, pass_bytes: usize) -> Result<Option<Self>> {
         let path = path.to_owned();
         blocking(move || {
             if if_missing == IfMissing::Refuse && !path.join(directory::DATABASE).try_exists().unwrap_or(true) {
@@ -45,8 +47,13 @@ impl SqliteStore {
             }
             let directory = Directory::claim(&path)?;
             let database = directory.path.join(directory::DATABASE);
-            let writer = Writer::start(&database)?;
-            Ok(Some(Self { readers: Readers::new(database), writer, blobs: Blobs::new(&directory.path), directory }))
+            let (writer, overlay) = Writer::start(&database, pass_bytes)?;
+            Ok(Some(Self {
+                readers: Readers::new(database, overlay),
+                writer,
+                blobs: Blobs::new(&directory.path),
+                directory,
+            }))
         })
         .await
     }
@@ -74,7 +81,7 @@ impl Store for SqliteStore {
         }
         tally::pin_targets(&mut writes);
         let rows = writes.iter().map(|write| if let Write::Seen { ids, .. } = write { ids.len() } else { 1 }).sum();
-        self.writer.apply(rows, move |db| changes::commit(db, &writes).map(|()| true)).await.map(drop)
+        self.writer.apply(rows, move |db, jobs| changes::commit(db, jobs, &writes).map(|()| true)).await.map(drop)
     }
 
     fn lane_signal(&self) -> Option<watch::Receiver<()>> {
@@ -82,31 +89,34 @@ impl Store for SqliteStore {
     }
 
     async fn jobs(&self, lookups: &[JobLookup]) -> Result<Vec<JobRow>> {
+        if let Some(found) = self.readers.peek(|overlay| jobs::find_in_memory(overlay, lookups)) {
+            return Ok(found);
+        }
         let lookups = lookups.to_vec();
-        self.readers.read(move |db| jobs::find(db, &lookups)).await
+        self.readers.read_jobs(move |db, overlay| jobs::find(db, overlay, &lookups)).await
     }
 
     async fn lanes(&self) -> Result<Vec<Lane>> {
-        self.readers.read(jobs::lanes).await
+        self.readers.read_jobs(jobs::lanes).await
     }
 
     async fn lane_heads(&self, wanted: &[(Lane, usize)]) -> Result<Vec<LaneHead>> {
         let wanted = wanted.to_vec();
-        self.readers.read(move |db| wanted.iter().map(|(lane, limit)| jobs::head(db, lane, *limit)).collect()).await
+        self.readers.read_jobs(move |db, overlay| jobs::heads(db, overlay, &wanted)).await
     }
 
     async fn due_jobs(&self, state: JobState, now: Timestamp, limit: usize) -> Result<Vec<JobRow>> {
-        self.readers.read(move |db| jobs::due(db, state, now, limit)).await
+        self.readers.read_jobs(move |db, overlay| jobs::due(db, overlay, state, now, limit)).await
     }
 
     async fn list_jobs(&self, tenant: &TenantId, query: &JobQuery, limit: usize) -> Result<Vec<JobRow>> {
         let (tenant, query) = (tenant.clone(), query.clone());
-        self.readers.read(move |db| jobs::list(db, &tenant, &query, limit)).await
+        self.readers.read_jobs(move |db, overlay| jobs::list(db, overlay, &tenant, &query, limit)).await
     }
 
     async fn count_jobs(&self, tenant: &TenantId, query: &JobQuery) -> Result<u64> {
         let (tenant, query) = (tenant.clone(), query.clone());
-        self.readers.read(move |db| jobs::count(db, &tenant, &query)).await
+        self.readers.read_jobs(move |db, overlay| jobs::count(db, overlay, &tenant, &query)).await
     }
 
     async fn findings(&self, tenant: &TenantId, ids: &[FindingId]) -> Result<Vec<FindingRow>> {
@@ -156,7 +166,7 @@ impl Store for SqliteStore {
 
     async fn purge(&self, owner: &Owner, limit: usize) -> Result<bool> {
         let owner = owner.clone();
-        self.writer.apply(limit.min(u32::MAX as usize), move |db| changes::purge(db, &owner, limit)).await
+        self.writer.apply(limit.min(u32::MAX as usize), move |db, jobs| changes::purge(db, jobs, &owner, limit)).await
     }
 
     fn spool(&self) -> Result<NamedTempFile> {

@@ -4,7 +4,11 @@ use async_trait::async_trait;
 use rusqlite::{Connection, Row};
 use tokio::sync::mpsc;
 
-use super::{SqliteStore, findings, jobs, records};
+use super::{
+    SqliteStore, findings,
+    jobs::{self, Draft, Overlay},
+    records,
+};
 use crate::{
     Result, Store, StoreError, Version,
     backup::{Item, Portable, marker},
@@ -15,12 +19,12 @@ impl Portable for SqliteStore {
     /// The directory's lock keeps the blobs as they were when the rows were read.
     async fn export(&self, items: mpsc::Sender<Item>) -> Result<()> {
         let rows = items.clone();
-        let read = move |db: &Connection| {
+        let read = move |db: &Connection, overlay: &Overlay| {
             send(db, "records", &rows, |row| records::read(row).map(Item::Record))?;
-            send(db, "jobs", &rows, |row| jobs::read(row).map(Item::Job))?;
+            send(db, "jobs", &rows, |row| jobs::current(overlay, row).map(Item::Job))?;
             send(db, "findings", &rows, |row| findings::read(row).map(Item::Finding))
         };
-        self.readers.read(read).await?;
+        self.readers.read_jobs(read).await?;
         for info in self.list_blobs(None).await? {
             let blob = self.open_blob(&info.key).await?.ok_or_else(|| StoreError::unavailable("a blob vanished"))?;
             items.send(Item::Blob(info.key, blob)).await.map_err(StoreError::unavailable)?;
@@ -35,9 +39,10 @@ impl Portable for SqliteStore {
     }
 
     async fn wipe_rows(&self, version: Version) -> Result<()> {
-        let wipe = move |db: &Connection| {
+        let wipe = move |db: &Connection, jobs: &mut Draft| {
             records::check(db, &marker(), version)?;
-            db.execute_batch("DELETE FROM jobs; DELETE FROM findings; DELETE FROM facets")?;
+            jobs.wipe(db)?;
+            db.execute_batch("DELETE FROM findings; DELETE FROM facets")?;
             db.execute("DELETE FROM records WHERE kind <> ?", [marker().kind])?;
             Ok(true)
         };
@@ -45,7 +50,7 @@ impl Portable for SqliteStore {
     }
 }
 
-fn send(db: &Connection, table: &str, items: &mpsc::Sender<Item>, read: fn(&Row) -> Result<Item>) -> Result<()> {
+fn send(db: &Connection, table: &str, items: &mpsc::Sender<Item>, read: impl Fn(&Row) -> Result<Item>) -> Result<()> {
     let mut all = db.prepare(&format!("SELECT * FROM {table}"))?;
     all.query_and_then([], read)?.try_for_each(|item| items.blocking_send(item?).map_err(StoreError::unavailable))
 }

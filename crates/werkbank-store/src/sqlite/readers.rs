@@ -6,20 +6,48 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::Semaphore;
 
-use super::{blocking, schema, sql::run};
+use super::{
+    blocking,
+    jobs::{Overlay, Published},
+    schema,
+    sql::{first, run},
+};
 use crate::{Result, StoreError};
 
 const CONNECTIONS: usize = 8;
 
 pub(super) struct Readers {
     database: PathBuf,
+    overlay: Published,
     idle: Mutex<Vec<Connection>>,
     turns: Arc<Semaphore>,
 }
 
 impl Readers {
-    pub(super) fn new(database: PathBuf) -> Arc<Self> {
-        Arc::new(Self { database, idle: Mutex::default(), turns: Arc::new(Semaphore::new(CONNECTIONS)) })
+    pub(super) fn new(database: PathBuf, overlay: Published) -> Arc<Self> {
+        Arc::new(Self { database, overlay, idle: Mutex::default(), turns: Arc::new(Semaphore::new(CONNECTIONS)) })
+    }
+
+    /// Runs `query` against the overlay alone, unless a commit is changing it. It never blocks.
+    pub(super) fn peek<T>(&self, query: impl FnOnce(&Overlay) -> Option<T>) -> Option<T> {
+        query(&*self.overlay.try_read()?)
+    }
+
+    /// Runs `query` against one snapshot, and the overlay of jobs that belongs to it.
+    pub(super) async fn read_jobs<T: Send + 'static>(
+        self: &Arc<Self>,
+        query: impl FnOnce(&Connection, &Overlay) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let published = Arc::clone(&self.overlay);
+        self.read(move |db| {
+            let lock = published.read();
+            // A transaction takes its snapshot at its first read.
+            first(db, "SELECT max(number) FROM job_changes", [], |_| Ok(()))?;
+            let overlay = Arc::clone(&lock);
+            drop(lock);
+            query(db, &overlay)
+        })
+        .await
     }
 
     /// Runs `query` against one snapshot.

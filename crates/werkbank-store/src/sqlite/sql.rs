@@ -5,7 +5,7 @@ use std::str::FromStr;
 use compliance_core::{InvalidValue, Timestamp};
 use rusqlite::{CachedStatement, Connection, Error, ErrorCode, Params, Row, ffi};
 
-use crate::{Result, StoreError};
+use crate::{Owner, Result, StoreError};
 
 /// Sorts after every id.
 pub(super) const PAST_IDS: &str = "~";
@@ -45,6 +45,17 @@ pub(super) fn count(db: &Connection, sql: &str, values: impl Params) -> Result<u
     Ok(statement(db, sql)?.query_row(values, |row| row.get(0))?)
 }
 
+/// Commits what `work` wrote if it succeeds, and rolls it back if not.
+pub(super) fn transaction<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome =
+        run(db, "BEGIN IMMEDIATE", []).and_then(|_| work()).and_then(|done| run(db, "COMMIT", []).map(|_| done));
+    // After some errors, such as a full disk, SQLite has already rolled back.
+    if !db.is_autocommit() {
+        run(db, "ROLLBACK", [])?;
+    }
+    outcome
+}
+
 /// Fails a commit whose condition does not hold.
 pub(super) fn require(condition: bool) -> Result<()> {
     if condition { Ok(()) } else { Err(StoreError::Conflict) }
@@ -69,6 +80,19 @@ pub(super) fn time(row: &Row, column: usize) -> Result<Option<Timestamp>> {
 /// Exclusive bounds, and the `ORDER BY` direction, for the ids that follow `after`.
 pub(super) fn ids_after(after: Option<&str>, ascending: bool) -> (&str, &str, &'static str) {
     if ascending { (after.unwrap_or(""), PAST_IDS, "ASC") } else { ("", after.unwrap_or(PAST_IDS), "DESC") }
+}
+
+impl Owner {
+    /// The condition that selects the owner's rows, and its values.
+    pub(super) fn clause(&self) -> (&'static str, impl Iterator<Item = &str>) {
+        let (clause, values) = match self {
+            Self::Tenant(tenant) => ("tenant = ?", [Some(tenant.as_str()), None]),
+            Self::Target(tenant, target) => {
+                ("tenant = ? AND target = ?", [Some(tenant.as_str()), Some(target.as_str())])
+            }
+        };
+        (clause, values.into_iter().flatten())
+    }
 }
 
 impl From<Error> for StoreError {

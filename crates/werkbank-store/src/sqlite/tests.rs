@@ -2,7 +2,7 @@
 
 #[allow(dead_code)]
 #[path = "../../tests/it/rows.rs"]
-mod rows;
+pub(super) mod rows;
 
 use std::{collections::BTreeMap, sync::mpsc};
 
@@ -28,7 +28,7 @@ pub(super) fn explain(db: &Connection, sql: &str) {
 
 async fn fresh() -> (TempDir, SqliteStore) {
     let directory = TempDir::new().unwrap();
-    let store = SqliteStore::open(directory.path(), IfMissing::Create).await.unwrap().unwrap();
+    let store = SqliteStore::open(directory.path(), IfMissing::Create, PASS_BYTES).await.unwrap().unwrap();
     (directory, store)
 }
 
@@ -36,7 +36,7 @@ async fn fresh() -> (TempDir, SqliteStore) {
 async fn the_writer_syncs_its_log_at_every_commit() {
     let (_directory, store) = fresh().await;
     let settings = "SELECT synchronous = 2 AND journal_mode = 'wal' FROM pragma_synchronous, pragma_journal_mode";
-    assert_eq!(store.writer.apply(1, |db| Ok(db.query_row(settings, [], |row| row.get(0))?)).await, Ok(true));
+    assert_eq!(store.writer.apply(1, |db, _| Ok(db.query_row(settings, [], |row| row.get(0))?)).await, Ok(true));
 }
 
 #[tokio::test]
@@ -52,7 +52,7 @@ async fn no_statement_scans_or_sorts() {
         "jobs_by_id (tenant=? AND id=?)",
         "jobs_by_idempotency (tenant=? AND idempotency_key=?)",
         "jobs_by_lease (lease_key=?)",
-        "jobs_by_lane (lane=?)",
+        "jobs_by_lane (lane=? AND priority<?)",
         "jobs_by_due (state=? AND due_at<?)",
         "jobs_by_state (state=? AND tenant=? AND id>? AND id<?)",
         "jobs_by_target (tenant=? AND target=? AND id>? AND id<?)",
@@ -73,8 +73,8 @@ async fn no_statement_scans_or_sorts() {
 async fn lanes_are_found_without_walking_their_jobs() {
     let (_directory, store) = fresh().await;
     insert(&store, &Vec::from_iter((0..2000).map(|n| job(["a", "b"][n % 2], &n.to_string())))).await;
-    let steps = store.readers.read(|db| {
-        assert_eq!(jobs::lanes(db)?.len(), 2);
+    let steps = store.readers.read_jobs(|db, overlay| {
+        assert_eq!(jobs::lanes(db, overlay)?.len(), 2);
         Ok(sql::statement(db, jobs::NEXT_LANE)?.get_status(StatementStatus::VmStep))
     });
     assert!((1..100).contains(&steps.await.unwrap()));
@@ -84,12 +84,12 @@ async fn lanes_are_found_without_walking_their_jobs() {
 async fn waiting_commits_share_a_transaction_and_fail_alone() {
     let (_directory, store) = fresh().await;
     let (release, held) = mpsc::channel::<()>();
-    let mut blocker = Box::pin(store.writer.apply(usize::MAX / 2, move |_| Ok(held.recv().is_ok())));
+    let mut blocker = Box::pin(store.writer.apply(usize::MAX / 2, move |_, _| Ok(held.recv().is_ok())));
     assert!((&mut blocker).now_or_never().is_none());
     let database = store.directory.path.join(directory::DATABASE);
     let commits = [["a", "b"], ["c", "a"], ["d", "e"]].map(|names| names.map(|name| record(None, name).insert()));
     let mut commits = Box::pin(join_all(commits.map(|writes| store.commit(writes.into()))));
-    let mut last = Box::pin(store.writer.apply(1, move |db| {
+    let mut last = Box::pin(store.writer.apply(1, move |db, _| {
         let records = |db: &Connection| sql::count(db, "SELECT count(*) FROM records WHERE tenant = ''", []);
         Ok(records(db)? == 4 && records(&schema::connect(&database)?)? == 0)
     }));
@@ -103,7 +103,7 @@ async fn waiting_commits_share_a_transaction_and_fail_alone() {
 async fn a_full_database_is_unavailable_until_there_is_room() {
     let (_directory, store) = fresh().await;
     let allow =
-        |pages: u32| store.writer.apply(1, move |db| Ok(db.pragma_update(None, "max_page_count", pages).is_ok()));
+        |pages: u32| store.writer.apply(1, move |db, _| Ok(db.pragma_update(None, "max_page_count", pages).is_ok()));
     let (small, large) = (record(None, "small"), Record { body: "x".repeat(1 << 20), ..record(None, "large") });
     let writes = vec![small.insert(), large.insert()];
     assert_eq!(allow(100).await, Ok(true));

@@ -5,14 +5,19 @@ use std::{iter, path::Path, sync::mpsc, thread};
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::{checkpoints::Checkpoints, schema, sql::run};
+use super::{
+    checkpoints::Checkpoints,
+    jobs::{Draft, Journal, Published},
+    schema,
+    sql::run,
+};
 use crate::{Result, StoreError};
 
 /// A transaction takes on no further change once it has this many rows, so that a burst cannot hold up every answer.
 const GROUP_ROWS: usize = 8192;
 
 /// May be run twice, the first run having been rolled back.
-type Change = Box<dyn Fn(&Connection) -> Result<bool> + Send>;
+type Change = Box<dyn Fn(&Connection, &mut Draft) -> Result<bool> + Send>;
 
 struct Request {
     change: Change,
@@ -25,22 +30,24 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn start(path: &Path) -> Result<Self> {
+    /// Also returns where it publishes the overlay of jobs.
+    pub(super) fn start(path: &Path, pass_bytes: usize) -> Result<(Self, Published)> {
         let db = schema::connect_writer(path)?;
-        let checkpoints = Checkpoints::new(path);
+        let (journal, checkpoints) = (Journal::load(&db, pass_bytes)?, Checkpoints::new(path));
+        let overlay = journal.published();
         let (requests, waiting) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("sqlite-writer".into())
-            .spawn(move || serve(&db, &waiting, checkpoints))
+            .spawn(move || serve(&db, &waiting, journal, checkpoints))
             .map_err(StoreError::unavailable)?;
-        Ok(Self { running: Some((requests, thread)) })
+        Ok((Self { running: Some((requests, thread)) }, overlay))
     }
 
     /// Applies a change of about `rows` rows, whole or not at all, and answers once it is synced.
     pub(super) async fn apply(
         &self,
         rows: usize,
-        change: impl Fn(&Connection) -> Result<bool> + Send + 'static,
+        change: impl Fn(&Connection, &mut Draft) -> Result<bool> + Send + 'static,
     ) -> Result<bool> {
         let (reply, answer) = oneshot::channel();
         if let Some((requests, _)) = &self.running {
@@ -61,7 +68,9 @@ impl Drop for Writer {
     }
 }
 
-fn serve(db: &Connection, waiting: &mpsc::Receiver<Request>, mut checkpoints: Checkpoints) {
+fn serve(db: &Connection, waiting: &mpsc::Receiver<Request>, mut journal: Journal, mut checkpoints: Checkpoints) {
+    let warn =
+        |error| tracing::warn!(%error, "could not fold the journal of jobs; nothing is lost, and it is tried again");
     while let Ok(first) = waiting.recv() {
         let mut rows = first.rows;
         let more = iter::from_fn(|| {
@@ -70,41 +79,38 @@ fn serve(db: &Connection, waiting: &mpsc::Receiver<Request>, mut checkpoints: Ch
             Some(next)
         });
         let group: Vec<_> = iter::once(first).chain(more).collect();
-        let answers = apply_group(db, &group).unwrap_or_else(|error| vec![Err(error); group.len()]);
+        let answers = apply_group(db, &mut journal, &group).unwrap_or_else(|error| vec![Err(error); group.len()]);
         for (request, answer) in group.into_iter().zip(answers) {
             let _ = request.reply.send(answer);
         }
+        journal.tend(db).unwrap_or_else(warn);
         checkpoints.tend(db);
     }
+    journal.fold_all(db).unwrap_or_else(warn);
 }
 
 /// Savepoints copy each page that they touch, and conflicts are rare: so a group is first tried without them.
-fn apply_group(db: &Connection, group: &[Request]) -> Result<Vec<Result<bool>>> {
-    match transaction(db, || group.iter().map(|request| (request.change)(db).map(Ok)).collect()) {
+fn apply_group(db: &Connection, journal: &mut Journal, group: &[Request]) -> Result<Vec<Result<bool>>> {
+    match journal.commit(db, |jobs| group.iter().map(|request| (request.change)(db, jobs).map(Ok)).collect()) {
         Err(StoreError::Conflict) if group.len() > 1 => {
-            transaction(db, || group.iter().map(|request| by_itself(db, &request.change)).collect())
+            journal.commit(db, |jobs| group.iter().map(|request| by_itself(db, jobs, &request.change)).collect())
         }
         answers => answers,
     }
 }
 
 /// A conflict is this change's own answer; any other error ends the whole transaction.
-fn by_itself(db: &Connection, change: &Change) -> Result<Result<bool>> {
+fn by_itself(db: &Connection, jobs: &mut Draft, change: &Change) -> Result<Result<bool>> {
     run(db, "SAVEPOINT change", [])?;
-    let answer = match change(db) {
-        Err(StoreError::Conflict) => run(db, "ROLLBACK TO change", []).map(|_| Err(StoreError::Conflict))?,
+    let before = jobs.clone();
+    let answer = match change(db, jobs) {
+        Err(StoreError::Conflict) => {
+            run(db, "ROLLBACK TO change", [])?;
+            *jobs = before;
+            Err(StoreError::Conflict)
+        }
         answer => Ok(answer?),
     };
     run(db, "RELEASE change", [])?;
     Ok(answer)
-}
-
-fn transaction<T>(db: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome =
-        run(db, "BEGIN IMMEDIATE", []).and_then(|_| work()).and_then(|done| run(db, "COMMIT", []).map(|_| done));
-    // After some errors, such as a full disk, SQLite has already rolled back.
-    if !db.is_autocommit() {
-        run(db, "ROLLBACK", [])?;
-    }
-    outcome
 }

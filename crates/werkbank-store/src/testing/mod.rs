@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use self::databases::Database;
 pub use self::mongod::Mongod;
-use crate::{Location, Store};
+use crate::{Location, Store, location::IfMissing, sqlite::SqliteStore};
 
 /// A fresh, empty store, removed on drop.
 pub struct TestStore {
@@ -34,9 +34,14 @@ impl TestStore {
         self.location.clone()
     }
 
-    /// Opens it as a server would. On SQLite, every earlier handle must have been dropped.
+    /// Opens it as a server would, except that SQLite folds its journal of jobs so often that every test meets that.
+    /// On SQLite, every earlier handle must have been dropped.
     pub async fn open(&self) -> Arc<dyn Store> {
-        crate::open(&self.location).await.expect("the test store opens")
+        let Location::Sqlite(directory) = &self.location else {
+            return crate::open(&self.location).await.expect("the test store opens");
+        };
+        let store = SqliteStore::open(directory, IfMissing::Create, 4 << 10).await;
+        Arc::new(store.expect("the test store opens").expect("it was created"))
     }
 }
 

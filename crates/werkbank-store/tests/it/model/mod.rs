@@ -15,7 +15,9 @@ const ROUNDS: usize = 300;
 
 #[tokio::test]
 async fn sqlite_agrees_with_the_model() {
-    agree(1, &[TestStore::sqlite().await]).await;
+    for seed in 1..=4 {
+        agree(seed, &[TestStore::sqlite().await]).await;
+    }
 }
 
 #[tokio::test]
@@ -49,8 +51,26 @@ async fn agree(seed: u64, places: &[TestStore]) {
             }
         }
         ask(&mut dice, &memory, &stores, &context).await;
+        if round % 20 == 19 {
+            let copy = as_a_crash_leaves(&places[0]).await;
+            let reopened = [copy.open().await];
+            for _ in 0..15 {
+                ask(&mut dice, &memory, &reopened, &format!("{context}, after a crash")).await;
+            }
+        }
     }
     assert!((ROUNDS / 20..ROUNDS / 2).contains(&conflicts), "{conflicts} conflicts: the history is too one-sided");
+}
+
+/// A copy of an open SQLite store, whose writer may be in the middle of folding its journal.
+async fn as_a_crash_leaves(place: &TestStore) -> TestStore {
+    let copy = TestStore::sqlite().await;
+    let (Location::Sqlite(from), Location::Sqlite(to)) = (place.location(), copy.location()) else { unreachable!() };
+    std::fs::create_dir(&to).unwrap();
+    // By another process: closing a file here would drop SQLite's locks on it.
+    let files = ["werkbank.db", "werkbank.db-wal"].map(|file| from.join(file));
+    assert!(std::process::Command::new("cp").args(files).arg(to).status().unwrap().success());
+    copy
 }
 
 fn first<T>(mut rows: Vec<T>, limit: usize) -> Vec<T> {
