@@ -11,12 +11,16 @@ macro_rules! wire {
     )+};
 }
 
-/// Implements serde through `Display` and `FromStr`, so that JSON gets the same checks and messages as text.
+/// Implements serde through `as_str` and `FromStr`, so that JSON gets the same checks and messages as text.
 macro_rules! serde_as_text {
     ($name:ident) => {
+        serde_as_text!($name, |value| value.as_str());
+    };
+    ($name:ident, |$value:ident| $text:expr) => {
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
+                let $value = self;
+                serializer.serialize_str($text)
             }
         }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Add, str::FromStr, time::Duration};
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, Timelike, Utc};
 
 use crate::InvalidValue;
 
@@ -30,6 +30,23 @@ impl Timestamp {
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0 - earlier.0).unwrap_or(0))
     }
+
+    /// Each write of a job holds several times, and chrono's own formatting allocates.
+    fn write(self, text: &mut [u8; 24]) -> &str {
+        let time = DateTime::from_timestamp_millis(self.0).unwrap_or_default().naive_utc();
+        let (year, millis) = (time.year().unsigned_abs(), time.nanosecond() / 1_000_000);
+        *text = *b"0000-00-00T00:00:00.000Z";
+        let date = [(4, year), (7, time.month()), (10, time.day())];
+        let clock = [(13, time.hour()), (16, time.minute()), (19, time.second()), (23, millis)];
+        for (mut end, mut number) in date.into_iter().chain(clock) {
+            while number > 0 {
+                end -= 1;
+                text[end] += (number % 10) as u8;
+                number /= 10;
+            }
+        }
+        str::from_utf8(text).unwrap_or_default()
+    }
 }
 
 impl Add<Duration> for Timestamp {
@@ -42,8 +59,7 @@ impl Add<Duration> for Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = DateTime::from_timestamp_millis(self.0).ok_or(fmt::Error)?;
-        f.pad(&time.to_rfc3339_opts(SecondsFormat::Millis, true))
+        f.pad(self.write(&mut [0; 24]))
     }
 }
 
@@ -57,7 +73,7 @@ impl FromStr for Timestamp {
     }
 }
 
-serde_as_text!(Timestamp);
+serde_as_text!(Timestamp, |time| time.write(&mut [0; 24]));
 string_schema!(Timestamp, |schema| schema
     .format(Some(utoipa::openapi::SchemaFormat::KnownFormat(utoipa::openapi::KnownFormat::DateTime))));
 
@@ -69,6 +85,15 @@ mod tests {
     fn any_offset_is_written_as_utc() {
         let time: Timestamp = "2030-01-31T10:00:00.5+01:00".parse().unwrap();
         assert_eq!(time.to_string(), "2030-01-31T09:00:00.500Z");
+    }
+
+    #[test]
+    fn every_time_is_written_as_chrono_writes_it() {
+        let [first, last] = [i64::MIN, i64::MAX].map(|millis| Timestamp::from_millis(millis).millis());
+        for millis in (first..last).step_by(15_778_463_011).chain([-1, 0, last]) {
+            let time = DateTime::from_timestamp_millis(millis).unwrap();
+            assert_eq!(Timestamp(millis).to_string(), time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true));
+        }
     }
 
     #[test]

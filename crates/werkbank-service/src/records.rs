@@ -134,7 +134,10 @@ pub(crate) async fn due<T: Kind>(store: &dyn Store, now: Timestamp, limit: usize
 }
 
 pub(crate) fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("stored types have only string keys, so they always serialise")
+    // Most stored rows fit, and so are not copied while they grow.
+    let mut text = Vec::with_capacity(1_280);
+    serde_json::to_writer(&mut text, value).expect("stored types have only string keys, so they always serialise");
+    String::from_utf8(text).expect("JSON is UTF-8")
 }
 
 /// Repeats a read-decide-commit step until no other writer gets in between.

@@ -45,7 +45,9 @@ pub(crate) fn note_cause(cause: &dyn std::error::Error) {
 
 pub(crate) async fn observe(State(service): State<Service>, request: Request, next: Next) -> Response {
     let (started, id, method) = (Instant::now(), request_id(&request), method_name(request.method()));
-    let (route, uri) = (request.extensions().get::<MatchedPath>().cloned(), request.uri().clone());
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    // Keeping the URI instead would keep the connection's whole read buffer for as long as a poll waits.
+    let job = route.as_ref().and_then(|route| job_in_path(route.as_str(), request.uri().path()));
     let served = async { (next.run(request).await, NOTES.with(RefCell::take)) };
     let (mut response, notes) = NOTES.scope(RefCell::default(), served).await;
     let (route, took) = (route.as_ref().map_or("unmatched", MatchedPath::as_str), started.elapsed());
@@ -58,7 +60,7 @@ pub(crate) async fn observe(State(service): State<Service>, request: Request, ne
                 target: "werkbank::requests",
                 request_id = id.to_str().unwrap_or_default(),
                 tenant = notes.tenant.as_ref().map(TenantId::as_str),
-                job_id = notes.job.clone().or_else(|| job_in_path(route, uri.path())).as_ref().map(JobId::as_str),
+                job_id = notes.job.as_ref().or(job.as_ref()).map(JobId::as_str),
                 method,
                 route,
                 status,

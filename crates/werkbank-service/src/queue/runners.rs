@@ -131,8 +131,12 @@ impl JobQueue {
                 return Ok(CompleteResponse::new(request.job_id, answer.state, answer.counts));
             }
         }
-        let job = self.read(grant, &lease).await?;
-        let answer = landing::complete(&self.service, job.doc, lease.lease_token, prepared).await?;
+        // Boxed, so that a batch of completions without findings does not carry room for a landing each.
+        let landed = Box::pin(async {
+            let job = self.read(grant, &lease).await?;
+            landing::complete(&self.service, job.doc, lease.lease_token, prepared).await
+        });
+        let answer = landed.await?;
         Ok(CompleteResponse::new(request.job_id, answer.state, answer.counts))
     }
 

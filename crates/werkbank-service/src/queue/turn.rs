@@ -20,7 +20,7 @@ use crate::{
 
 /// A job within a turn. Borrowing it mutably marks it to be written.
 pub(crate) struct Working {
-    doc: JobDoc,
+    doc: Box<JobDoc>,
     /// `None` for a job that this turn enqueues.
     was: Option<Version>,
     /// The lane that the store has it in.
@@ -79,7 +79,13 @@ impl<'a> Turn<'a> {
             Entry::Vacant(place) => {
                 let StoredJob { doc, version } = StoredJob::parse(&row)?;
                 let was_running = row.state == JobState::Running;
-                place.insert(Working { doc, was: Some(version), stored_lane: row.lane, was_running, changed: false })
+                place.insert(Working {
+                    doc: Box::new(doc),
+                    was: Some(version),
+                    stored_lane: row.lane,
+                    was_running,
+                    changed: false,
+                })
             }
         })
     }
@@ -136,7 +142,7 @@ impl<'a> Turn<'a> {
                 return Placed { job: first.job.clone(), created: false };
             }
         }
-        let mut doc = doc.clone();
+        let mut doc = Box::new(doc.clone());
         // Numbers only ever get compared, so one that a preview or a live source leaves unused does no harm.
         let number = self.take_number(tenant, target).unwrap_or(0);
         if doc.rank.number == 0 {

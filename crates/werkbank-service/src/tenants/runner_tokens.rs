@@ -143,7 +143,8 @@ impl Service {
     ) -> Result<Vec<LeasedJob>> {
         let queue = self.queue();
         let Some(id) = &grant.token_id else { return queue.lease_many(grant, request, max_jobs).await };
-        let unchanged = async || match self.live(id).await? {
+        // Boxed, so that thousands of waiting polls do not each carry room for a read of the store.
+        let unchanged = async || match Box::pin(self.live(id)).await? {
             Some(token) => Ok(Some(scope_of(&token).0) == grant.tenants.as_deref()),
             None => Err(Error::Revoked),
         };
