@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use compliance_core::models::{Finding, Severity};
+use compliance_core::models::Finding;
 use serde::{Deserialize, de::IgnoredAny};
 
 use super::fields;
@@ -77,7 +77,7 @@ pub(super) fn read(json: Document<'_>, draft: &mut Draft<'_>) -> Result<(), Read
 
 fn convert(issue: Issue, scanner: &str, draft: &mut Draft<'_>) -> Code {
     let details = issue.details;
-    let severity = fields::severity(&issue.issue_severity).unwrap_or(Severity::Medium);
+    let severity = fields::severity(&issue.issue_severity);
     let mut finding = Finding::new(scanner, issue.test_id, issue.issue_text, severity);
     finding.file_path = draft.path(&issue.filename);
     finding.line_number = details.line_number.positive();

@@ -5,8 +5,16 @@ use compliance_core::models::Severity;
 /// More weaknesses than any real rule names.
 const MAX_CWES: usize = 32;
 
+/// For a finding that is unrated, or rated in a way that is not known here. It may be grave, so it must not look harmless.
+pub(super) const UNKNOWN_SEVERITY: Severity = Severity::Medium;
+
 /// A severity from any tool's word for it.
-pub(super) fn severity(word: &str) -> Option<Severity> {
+pub(super) fn severity(word: &str) -> Severity {
+    known_severity(word).unwrap_or(UNKNOWN_SEVERITY)
+}
+
+/// For a format that has other places to look.
+pub(super) fn known_severity(word: &str) -> Option<Severity> {
     Some(match word.trim().to_ascii_lowercase().as_str() {
         "critical" | "blocker" => Severity::Critical,
         "high" | "error" | "important" => Severity::High,

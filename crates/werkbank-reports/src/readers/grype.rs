@@ -1,6 +1,6 @@
 //! Grype's JSON (`-o json`).
 
-use compliance_core::models::{Finding, Severity};
+use compliance_core::models::Finding;
 use serde::Deserialize;
 
 use super::fields;
@@ -76,7 +76,7 @@ pub(super) fn read(json: Document<'_>, draft: &mut Draft<'_>) -> Result<(), Read
         [(report.matches, false)].into_iter().chain(report.ignored_matches.map(|ignored| (ignored, true)))
     {
         json.each(matches.get(), |Match { vulnerability: advisory, artifact }| {
-            let severity = fields::severity(&advisory.severity).unwrap_or(Severity::Info);
+            let severity = fields::severity(&advisory.severity);
             let mut finding =
                 Finding::new(&scanner, &advisory.id, format!("{} in {}", advisory.id, &*artifact.name), severity);
             // Old versions put the scanned directory in front. In new ones a leading slash stands for it.

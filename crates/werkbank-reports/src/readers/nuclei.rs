@@ -1,6 +1,6 @@
 //! Nuclei's results: an array (`-json-export`) or one a line (`-jsonl`), with today's or the old field names.
 
-use compliance_core::models::{DastFinding, Severity};
+use compliance_core::models::DastFinding;
 use serde::Deserialize;
 
 use super::fields;
@@ -85,7 +85,7 @@ fn add(event: Event, scanner: &str, draft: &mut Draft<'_>) -> Result<(), ReadErr
     let (info, variant) = (event.info, event.matcher_name.or(event.extractor_name));
     let name = info.name.some().unwrap_or_else(|| rule.clone());
     let title = if variant.is_empty() { name } else { format!("{name}: {}", &*variant) };
-    let severity = fields::severity(&info.severity).unwrap_or(Severity::Info);
+    let severity = fields::severity(&info.severity);
     let mut finding = DastFinding::new(scanner, rule, title, severity, event.matched_at.or(event.url).or(event.host).0);
     let request_line = event.request.lines().next().filter(|line| line.contains(" HTTP/"));
     finding.method = request_line.and_then(|line| line.split(' ').next()).map(String::from);

@@ -110,13 +110,8 @@ pub(super) fn read(json: Document<'_>, draft: &mut Draft<'_>) -> Result<(), Read
         let (extra, line) = (found.extra, found.start.line.positive());
         let metadata = extra.metadata.unwrap_or_default();
         // Semgrep's own SARIF writes INFO as `note`.
-        let severity = if extra.severity.is("info") { Some(Severity::Low) } else { fields::severity(&extra.severity) };
-        let mut code = Code::new(Finding::new(
-            &scanner,
-            rule_id(&found.check_id),
-            extra.message.0,
-            severity.unwrap_or(Severity::Medium),
-        ));
+        let severity = if extra.severity.is("info") { Severity::Low } else { fields::severity(&extra.severity) };
+        let mut code = Code::new(Finding::new(&scanner, rule_id(&found.check_id), extra.message.0, severity));
         code.finding.file_path = draft.path(&found.path);
         code.finding.cwe = fields::cwes(metadata.cwe.iter());
         code.finding.help_url = metadata.source.iter().chain(metadata.references.iter()).next().map(String::from);

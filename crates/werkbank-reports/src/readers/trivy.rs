@@ -1,6 +1,6 @@
 //! Trivy's JSON (`--format json`): schema 2, a cluster's report, and the bare array of old versions.
 
-use compliance_core::models::{Finding, Severity};
+use compliance_core::models::Finding;
 use serde::Deserialize;
 
 use super::fields;
@@ -178,7 +178,7 @@ fn convert(kind: &str, item: Item, scanner: &str) -> Code {
         _ if item.pkg_name.is_empty() => item.id.0.clone(),
         _ => format!("{} in {}", &*item.id, &*item.pkg_name),
     };
-    let severity = fields::severity(&item.severity).unwrap_or(Severity::Info);
+    let severity = fields::severity(&item.severity);
     let mut code = Code::new(Finding::new(scanner, &*item.id, title, severity));
     let at = item.cause_metadata.as_deref().unwrap_or(&item);
     code.mark(at.start_line.positive(), at.end_line.positive());

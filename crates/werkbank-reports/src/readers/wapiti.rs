@@ -71,9 +71,10 @@ pub(super) fn read(json: Document<'_>, draft: &mut Draft<'_>) -> Result<(), Read
             let severity = match entry.level.0 {
                 Some(0) => Severity::Info,
                 Some(1) => Severity::Low,
+                Some(2) => Severity::Medium,
                 Some(3) => Severity::High,
                 Some(4..) => Severity::Critical,
-                _ => Severity::Medium,
+                None => fields::UNKNOWN_SEVERITY,
             };
             let url = if fields::is_web(&entry.path) { entry.path.0 } else { format!("{origin}{}", &*entry.path) };
             let parameter = entry.parameter.some();

@@ -91,9 +91,10 @@ pub(super) fn add(alert: Alert, site: &str, scanner: &str, draft: &mut Draft<'_>
     }
     let severity = match &*alert.riskcode {
         "3" => Severity::High,
+        "2" => Severity::Medium,
         "1" => Severity::Low,
         "0" => Severity::Info,
-        _ => Severity::Medium,
+        _ => fields::UNKNOWN_SEVERITY,
     };
     let name = alert.alert.or(alert.name);
     let mut common = DastFinding::new(scanner, &*alert.pluginid, &*name, severity, site);

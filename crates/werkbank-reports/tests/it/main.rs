@@ -5,6 +5,7 @@ mod formats;
 mod packages;
 mod sarif;
 mod scanners;
+mod severities;
 mod sources;
 mod web;
 

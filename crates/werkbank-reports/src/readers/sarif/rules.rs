@@ -112,13 +112,15 @@ impl<'r> Rules<'r> {
         let scored = result.properties.as_ref().and_then(security_severity);
         let invocation = result.provenance.as_ref().and_then(|provenance| provenance.invocation_index.0).unwrap_or(0);
         let overridden = || self.overrides.get(&(invocation as usize, known.map_or(id, |known| &known.rule.id)));
-        scored
-            .or_else(|| known?.security_severity)
-            .or_else(|| fields::severity(&result.level))
-            .or_else(|| (!result.kind.is_empty() && !result.kind.is("fail")).then_some(Severity::Info))
-            .or_else(|| fields::severity(overridden()?))
-            .or_else(|| fields::severity(&known?.rule.default_configuration.as_ref()?.level))
-            .unwrap_or(Severity::Medium)
+        scored.or_else(|| known?.security_severity).or_else(|| fields::known_severity(&result.level)).unwrap_or_else(|| {
+            let implied = (!result.kind.is_empty() && !result.kind.is("fail"))
+                .then_some(Severity::Info)
+                .or_else(|| fields::known_severity(overridden()?))
+                .or_else(|| fields::known_severity(&known?.rule.default_configuration.as_ref()?.level))
+                .unwrap_or(fields::UNKNOWN_SEVERITY);
+            // A level that cannot be read may have been meant to raise the rule's.
+            if result.level.trim().is_empty() { implied } else { implied.max(fields::UNKNOWN_SEVERITY) }
+        })
     }
 
     /// The weaknesses that `taxa` and `properties` name, together with those `inherited`.
@@ -171,9 +173,11 @@ fn security_severity(properties: &Properties) -> Option<Severity> {
         Ok(9.0..=10.0) => Some(Severity::Critical),
         Ok(7.0..9.0) => Some(Severity::High),
         Ok(4.0..7.0) => Some(Severity::Medium),
+        // Trivy scores an advisory that nobody has rated as zero.
+        Ok(0.0) if properties.tags.iter().any(|tag| tag == "UNKNOWN") => Some(fields::UNKNOWN_SEVERITY),
         Ok(0.0) => Some(Severity::Info),
         Ok(0.0..4.0) => Some(Severity::Low),
-        _ => fields::severity(value),
+        _ => fields::known_severity(value),
     }
 }
 
