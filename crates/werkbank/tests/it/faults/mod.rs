@@ -17,6 +17,7 @@ use self::{
     checker::{Evidence, Rule},
     fault::Fault,
     plan::{Plan, Script, StoreKind, setting},
+    rig::PATIENCE,
     run::run,
 };
 
@@ -59,6 +60,13 @@ async fn processes_left_running_outlast_restarts_of_the_others() {
     if duration >= Duration::from_secs(20 * 60) {
         outcome.usage.assert_level(duration);
     }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[should_panic(expected = "runner-1 ended by itself, with signal 9")]
+async fn a_runner_that_dies_by_itself_fails_the_run_at_once() {
+    let plan = Plan { jobs: 0, clients: 1, runners: 1, ..Plan::new(StoreKind::Sqlite, Script::LoseRunner) };
+    assert!(tokio::time::timeout(PATIENCE / 5, run(plan)).await.is_ok(), "the run went on without its runner");
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -35,6 +35,8 @@ pub enum Script {
     KillMidway,
     /// No fault, but on the way to the server each lease token is swapped for the job's newest.
     NoFencing,
+    /// A runner dies without the rig's knowledge, and the script never ends.
+    LoseRunner,
 }
 
 #[derive(Debug, Clone)]

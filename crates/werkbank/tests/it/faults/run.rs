@@ -34,6 +34,7 @@ pub async fn run(plan: Plan) -> Outcome {
     let mut servers = Servers::start(&plan).await;
     let world = World::create(plan.clone(), servers.nodes.iter().map(|node| node.front.clone()).collect()).await;
     let mut runners = Runners::start(&plan, &servers);
+    let watch = runners.watch.clone();
     let spared =
         plan.spare_first.then(|| [("server", servers.process(0).id()), ("runner", runners.all[0].process.id())]);
     let mut usage = Usage::of(spared.into_iter().flatten());
@@ -62,6 +63,7 @@ pub async fn run(plan: Plan) -> Outcome {
     let tally = tokio::select! {
         (tally, ..) = async { tokio::join!(script, load, workers.join_all()) } => tally,
         never = usage.watch() => match never {},
+        death = watch.death() => panic!("{death}"),
         () = stall(&world) => panic!("no job has ended for {PATIENCE:?}"),
     };
     world.stragglers.close();

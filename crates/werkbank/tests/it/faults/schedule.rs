@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use rand::{Rng, rngs::StdRng, seq::SliceRandom};
+use rustix::process::Signal;
 use tokio::time::sleep;
 
 use super::{
@@ -49,6 +50,10 @@ pub async fn play(world: &Arc<World>, servers: &mut Servers, runners: &mut Runne
                 until("stale calls", async || (*world.history().swapped.get(route)? >= 8).then_some(())).await;
             }
             Tally::new()
+        }
+        Script::LoseRunner => {
+            runners.all[0].process.signal(Signal::KILL);
+            std::future::pending().await
         }
     }
 }

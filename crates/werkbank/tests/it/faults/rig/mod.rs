@@ -4,6 +4,7 @@ mod disk;
 mod link;
 mod runners;
 mod servers;
+mod watch;
 
 use std::time::{Duration, Instant};
 

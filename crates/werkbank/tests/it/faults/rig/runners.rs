@@ -4,7 +4,7 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use rustix::process::Signal;
 
-use super::{Servers, end};
+use super::{Servers, end, watch::Watch};
 use crate::{
     faults::plan::Plan,
     harness::{Home, Process, RUNNER_TOKEN},
@@ -36,13 +36,14 @@ pub struct Runner {
 
 pub struct Runners {
     pub all: Vec<Runner>,
+    pub watch: Watch,
     binary: PathBuf,
     starts: usize,
 }
 
 impl Runners {
     pub fn start(plan: &Plan, servers: &Servers) -> Self {
-        let mut runners = Self { all: Vec::new(), binary: plan.binary.clone(), starts: 0 };
+        let mut runners = Self { all: Vec::new(), watch: Watch::default(), binary: plan.binary.clone(), starts: 0 };
         for index in 0..plan.runners {
             // Crosswise, so that in a soak each process that is left running has a peer that comes and goes.
             let (server, home) = (servers.nodes[(index + 1) % servers.nodes.len()].front.address, Home::new());
@@ -67,11 +68,14 @@ impl Runners {
             &format!("http://{server}"),
         ]);
         command.env("WERKBANK_RUNNER_TOKEN", RUNNER_TOKEN).env("WERKBANK_LOG", "warn");
-        Runner { process: Process::spawn(&mut command), id, server, home }
+        let process = Process::spawn(&mut command);
+        self.watch.add(&id, &process);
+        Runner { process, id, server, home }
     }
 
     pub async fn restart(&mut self, index: usize, signal: Signal) {
         let mut old = self.all.remove(index);
+        self.watch.remove(&old.id);
         end(&mut old.process, signal).await;
         let new = self.launch(old.server, old.home);
         self.all.insert(index, new);
@@ -79,6 +83,7 @@ impl Runners {
 
     pub async fn stop(mut self) {
         for runner in &mut self.all {
+            self.watch.remove(&runner.id);
             end(&mut runner.process, Signal::KILL).await;
         }
     }
