@@ -10,6 +10,12 @@ pub mod fingerprint;
 pub mod models;
 pub mod text;
 
+// Shared by Werkbank's own crates, which have no other in common. No part of the API.
+#[doc(hidden)]
+pub mod net;
+#[doc(hidden)]
+pub mod xml;
+
 mod error;
 mod ids;
 mod time;

@@ -7,8 +7,9 @@ use std::{
     time::Duration,
 };
 
+use compliance_core::net::{is_loopback, root_cause};
 use reqwest::{Certificate, Method, header::HeaderValue, redirect::Policy};
-use url::{Host, Url};
+use url::Url;
 
 use crate::{Error, Result, call::Call};
 
@@ -174,15 +175,6 @@ fn parse_base(text: &str) -> Result<Url> {
     Err(Error::Setup(format!("the server's URL {problem}")))
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost",
-        None => false,
-    }
-}
-
 fn bearer(token: &str) -> Result<HeaderValue> {
     let mut value = HeaderValue::try_from(format!("Bearer {token}"))
         .map_err(|_| Error::Setup("the token holds a line break or another control character: copy it again".into()))?;
@@ -199,12 +191,4 @@ fn read_authorities(path: &Path) -> Result<Vec<Certificate>> {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
         _ => Err(problem("it holds no PEM certificate (`-----BEGIN CERTIFICATE-----`)".into())),
     }
-}
-
-/// reqwest's own message only repeats the URL; the last in the chain says what happened.
-fn root_cause(mut error: &dyn std::error::Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }

@@ -1,5 +1,6 @@
 //! Rewrites a PLCopen XML (TC6) project as Structured Text, so that one parser serves both.
 
+use compliance_core::xml::too_deep;
 use roxmltree::{Document, Node};
 
 use super::LineIndex;
@@ -10,7 +11,7 @@ type Origins = Vec<(u32, u32)>;
 /// The text, and for each of its lines a position in the XML. An error starts with `line:column:`.
 pub fn to_structured_text(xml: &str) -> Result<(String, Origins), String> {
     let mut writer = Writer { xml, lines: LineIndex::new(xml), text: String::new(), origins: Vec::new() };
-    if let Some(offset) = too_deep(xml) {
+    if let Some(offset) = too_deep(xml, limits::NESTING) {
         let (line, column) = writer.position(offset);
         return Err(format!("{line}:{column}: XML elements are nested deeper than the limit of {}", limits::NESTING));
     }
@@ -26,39 +27,6 @@ pub fn to_structured_text(xml: &str) -> Result<(String, Origins), String> {
         }
     }
     Ok((writer.text, writer.origins))
-}
-
-/// The XML parser recurses once for each level, so depth is measured before it runs.
-fn too_deep(xml: &str) -> Option<usize> {
-    let (mut at, mut depth) = (0, 0u32);
-    while let Some(next) = xml[at..].find('<') {
-        at += next;
-        let rest = &xml[at..];
-        let opaque = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>")];
-        if let Some((open, close)) = opaque.iter().find(|(open, _)| rest.starts_with(open)) {
-            at += open.len() + rest[open.len()..].find(close)?;
-            continue;
-        }
-        let mut quote = None;
-        let length = rest.bytes().position(|byte| {
-            match (quote, byte) {
-                (None, b'"' | b'\'') => quote = Some(byte),
-                (Some(open), _) if open == byte => quote = None,
-                _ => {}
-            }
-            quote.is_none() && byte == b'>'
-        })?;
-        if rest.starts_with("</") {
-            depth = depth.saturating_sub(1);
-        } else if !rest[..length].ends_with('/') {
-            depth += 1;
-        }
-        if depth > limits::NESTING {
-            return Some(at);
-        }
-        at += length;
-    }
-    None
 }
 
 struct Writer<'a> {

@@ -1,5 +1,6 @@
 //! ZAP's traditional XML report.
 
+use compliance_core::xml::too_deep;
 use roxmltree::{Document, Error, Node};
 
 use super::zap::{self, Alert, Instance};
@@ -10,11 +11,11 @@ use crate::{
 };
 
 /// The parser recurses, so depth is checked first. A real report is seven deep.
-const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: u32 = 64;
 
 pub(super) fn read(text: &str, draft: &mut Draft<'_>) -> Result<(), ReadError> {
     let text = text.trim_start();
-    if is_too_deep(text) {
+    if too_deep(text, MAX_DEPTH).is_some() {
         return Err(ReadError::invalid(Format::ZapXml, format!("it is nested deeper than the limit of {MAX_DEPTH}")));
     }
     let document = Document::parse(text).map_err(|error| refusal(text, &error))?;
@@ -43,36 +44,6 @@ fn refusal(text: &str, error: &Error) -> ReadError {
         column: error.pos().col as usize,
         cause,
     }
-}
-
-fn is_too_deep(mut rest: &str) -> bool {
-    let mut depth = 0_usize;
-    while let Some((_, tag)) = rest.split_once('<') {
-        let skipped =
-            [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")].into_iter().find(|(open, _)| tag.starts_with(open));
-        if let Some((open, close)) = skipped {
-            rest = tag[open.len()..].split_once(close).map_or("", |(_, after)| after);
-            continue;
-        }
-        let mut quote = None;
-        let end = tag.find(|c| {
-            if matches!(c, '"' | '\'') && quote.is_none_or(|open| open == c) {
-                quote = quote.xor(Some(c));
-            }
-            c == '>' && quote.is_none()
-        });
-        let Some(end) = end else { break };
-        depth = if tag.starts_with('/') {
-            depth.saturating_sub(1)
-        } else {
-            depth + usize::from(!tag[..end].ends_with('/'))
-        };
-        if depth > MAX_DEPTH {
-            return true;
-        }
-        rest = &tag[end..];
-    }
-    false
 }
 
 fn children<'a, 'i>(node: Node<'a, 'i>, name: &'static str) -> impl Iterator<Item = Node<'a, 'i>> {

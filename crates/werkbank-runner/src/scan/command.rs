@@ -8,6 +8,7 @@ use std::{
     process::ExitStatus,
 };
 
+use compliance_core::net::is_loopback;
 use url::Url;
 use werkbank_reports::Format;
 
@@ -18,7 +19,6 @@ use crate::{
     log::Lines,
     sandbox::{self, Confined, View},
     scanners,
-    source::web,
     text::Tail,
     workspace::open_regular,
 };
@@ -159,7 +159,7 @@ fn view(scan: &Scan, program: &Path) -> View {
 fn environment(scan: &Scan, url: Option<&Url>) -> Vec<(OsString, OsString)> {
     let job_type = &scan.scanner.job_type;
     let mut variables = sandbox::base_environment();
-    if job_type.has_network() && !url.is_some_and(web::is_loopback) {
+    if job_type.has_network() && !url.is_some_and(is_loopback) {
         variables.extend(sandbox::network_environment());
     }
     let own = [("HOME", scan.workspace.home()), ("TMPDIR", scan.workspace.temp()), ("PWD", scan.workspace.source())];

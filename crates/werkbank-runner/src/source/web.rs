@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use compliance_core::net::{is_loopback, root_cause};
 use url::{Host, Url};
 
 use crate::{Config, error::Failure};
@@ -31,22 +32,10 @@ pub(crate) async fn check_answers(url: &Url) -> Result<(), Failure> {
     let cause = match async { client.build()?.get(url.clone()).send().await }.await {
         Ok(reply) if matches!(reply.status().as_u16(), 502..=504) => format!("HTTP {}", reply.status()),
         Ok(_) => return Ok(()),
-        Err(error) => {
-            let error = error.without_url();
-            let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-            causes.last().map(ToString::to_string).unwrap_or_default()
-        }
+        Err(error) => root_cause(&error.without_url()),
     };
     Err(Failure::lasting(format!(
         "the target {} is down or not reachable: {cause}",
         url.origin().ascii_serialization()
     )))
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use compliance_core::net::root_cause;
 use reqwest::{StatusCode, redirect::Policy};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -136,8 +137,4 @@ fn is_loopback(url: &Url) -> bool {
 
 fn cannot_connect(error: reqwest::Error) -> SetupError {
     SetupError(format!("cannot set up TLS for the OpenID provider: {}", root_cause(&error)))
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

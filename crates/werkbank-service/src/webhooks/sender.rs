@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use compliance_core::{net::root_cause, text};
 use reqwest::{
     StatusCode,
     dns::{Addrs, Name, Resolve, Resolving},
@@ -103,9 +104,7 @@ fn describe(error: reqwest::Error) -> String {
     if error.is_timeout() {
         return format!("no reply within {} s", TIMEOUT.as_secs());
     }
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    let mut cause = compliance_core::text::single_line(&causes.last().unwrap_or(&error).to_string()).into_owned();
-    compliance_core::text::cut(&mut cause, 500);
+    let mut cause = text::single_line(&root_cause(&error.without_url())).into_owned();
+    text::cut(&mut cause, 500);
     cause
 }
