@@ -10,28 +10,30 @@ use std::{
 use flate2::read::MultiGzDecoder;
 use tar::EntryType;
 
-use super::tree::{Tree, broken, leads_outside};
+use super::{
+    packing::{BLOCK, Packing, first_block, is_named_as_archive},
+    tree::{Tree, broken, leads_outside},
+};
 use crate::error::Failure;
 
-const BLOCK: usize = 512;
 /// The tar crate reads long names and extended headers into memory, whatever size they claim.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
-const OTHER_COMPRESSIONS: [&[u8]; 5] = [b"\xfd7zXZ\0", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a"];
 
 pub(super) fn unpack(mut file: File, file_name: Option<&str>, mut tree: Tree) -> Result<(), Failure> {
-    let head = first_block(&mut file)?;
+    let head = first_block(&mut file).map_err(broken)?;
     file.rewind().map_err(Failure::local("read the artifact"))?;
     let name =
         file_name.and_then(|name| name.rsplit(['/', '\\']).next()).filter(|name| !matches!(*name, "" | "." | ".."));
     let name = name.unwrap_or("artifact");
 
+    let packing = Packing::of(&head);
     if is_tar(&head) {
         untar(BufReader::with_capacity(64 * 1024, file), &mut tree)?;
-    } else if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
+    } else if packing == Packing::Zip {
         unzip(file, &mut tree)?;
-    } else if head.starts_with(b"\x1f\x8b") {
+    } else if packing == Packing::Gzip {
         let mut content = MultiGzDecoder::new(file);
-        let head = first_block(&mut content)?;
+        let head = first_block(&mut content).map_err(broken)?;
         let mut content = head.as_slice().chain(content);
         if is_tar(&head) {
             untar(content, &mut tree)?;
@@ -42,12 +44,6 @@ pub(super) fn unpack(mut file: File, file_name: Option<&str>, mut tree: Tree) ->
         one_file(name, &head, &mut file, &mut tree)?;
     }
     tree.finish()
-}
-
-fn first_block(content: &mut impl Read) -> Result<Vec<u8>, Failure> {
-    let mut head = Vec::new();
-    content.take(BLOCK as u64).read_to_end(&mut head).map_err(broken)?;
-    Ok(head)
 }
 
 fn is_tar(head: &[u8]) -> bool {
@@ -66,10 +62,10 @@ fn is_tar(head: &[u8]) -> bool {
 
 /// An archive taken for one file would scan as clean.
 fn one_file(name: &str, head: &[u8], content: &mut dyn Read, tree: &mut Tree) -> Result<(), Failure> {
-    if OTHER_COMPRESSIONS.iter().any(|magic| head.starts_with(magic)) {
+    if Packing::of(head) == Packing::Unsupported {
         return Err(Failure::lasting("the archive is compressed in a way that is not read: use tar, tar.gz or zip"));
     }
-    if [".tar", ".tgz", ".tar.gz", ".zip"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending)) {
+    if is_named_as_archive(name) {
         return Err(broken(format!("{name:?} does not start like one")));
     }
     tree.file(Path::new(name), false, content).map(drop)

@@ -4,6 +4,7 @@ mod archive;
 mod artifact;
 mod directory;
 mod git;
+mod packing;
 mod remote;
 mod tree;
 pub(crate) mod web;
@@ -11,6 +12,7 @@ pub(crate) mod web;
 use std::path::PathBuf;
 
 use compliance_core::models::{Source, werkbank::LeasedJob};
+pub use packing::{Packing, first_block, is_named_as_archive};
 pub(crate) use remote::check_credential;
 use url::{Host, Url};
 

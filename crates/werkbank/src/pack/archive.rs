@@ -10,12 +10,12 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
+use werkbank_runner::{Packing, first_block, is_named_as_archive};
 
 use super::{create_file, stays_inside};
 use crate::units::GIB;
 
 const BROKEN: &str = "the archive is broken or cut off; pack it again";
-const OTHER_COMPRESSIONS: [&[u8]; 5] = [b"\xfd7zXZ\0", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a"];
 
 /// Past these, the list is left unfinished: whether so much may be unpacked is the runner's setting.
 const MAX_FILES: usize = 500_000;
@@ -30,13 +30,12 @@ pub(super) fn entries(mut file: File, path: &Path, samples: &Path) -> Result<Opt
     let mut list = List { samples, sampled: 0, bytes: 0, files: Vec::new() };
     let head = first_block(&mut file)?;
     file.rewind()?;
-    let name = path.to_string_lossy().to_ascii_lowercase();
-    let named_as_one = [".tar", ".tgz", ".tar.gz", ".zip"].iter().any(|ending| name.ends_with(ending));
+    let (packing, named_as_one) = (Packing::of(&head), is_named_as_archive(&path.to_string_lossy()));
     if is_tar(&head, named_as_one) {
         list.tar(BufReader::new(file))?;
-    } else if head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06") {
+    } else if packing == Packing::Zip {
         list.zip(file)?;
-    } else if head.starts_with(b"\x1f\x8b") {
+    } else if packing == Packing::Gzip {
         let mut content = MultiGzDecoder::new(file);
         let head = first_block(&mut content).context(BROKEN)?;
         let mut content = head.as_slice().chain(content);
@@ -45,7 +44,7 @@ pub(super) fn entries(mut file: File, path: &Path, samples: &Path) -> Result<Opt
         } else {
             list.file(path.file_stem().unwrap_or_default().into(), 0, &mut content)?;
         }
-    } else if OTHER_COMPRESSIONS.iter().any(|magic| head.starts_with(magic)) {
+    } else if packing == Packing::Unsupported {
         bail!("this kind of archive is not read; use tar, tar.gz or zip");
     } else {
         ensure!(!named_as_one, BROKEN);
@@ -53,11 +52,6 @@ pub(super) fn entries(mut file: File, path: &Path, samples: &Path) -> Result<Opt
     }
     list.files.sort();
     Ok(Some(list.files))
-}
-
-fn first_block(content: &mut impl Read) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    content.take(512).read_to_end(&mut head).map(|_| head)
 }
 
 /// The oldest form of tar has no magic word.
