@@ -155,9 +155,7 @@ impl LeasedJob {
     pub fn new(job: Job, lease_token: LeaseToken, lease_expires_at: Timestamp, attempt: u32) -> Self {
         Self { job, lease_token, lease_expires_at, attempt }
     }
-}
 
-impl LeasedJob {
     /// The request that renews or releases this lease.
     pub fn heartbeat(&self) -> HeartbeatRequest {
         HeartbeatRequest::new(self.job.tenant.clone(), self.job.id.clone(), self.lease_token.clone())
@@ -169,9 +167,7 @@ impl HeartbeatRequest {
     pub fn new(tenant: TenantId, job_id: JobId, lease_token: LeaseToken) -> Self {
         Self { tenant, job_id, lease_token }
     }
-}
 
-impl HeartbeatRequest {
     /// The request that completes this lease.
     pub fn complete(self, result: JobResult) -> CompleteRequest {
         CompleteRequest::new(self.tenant, self.job_id, self.lease_token, result)
@@ -218,9 +214,7 @@ impl JobResult {
             commit: None,
         }
     }
-}
 
-impl JobResult {
     /// A failure that saw nothing.
     pub fn failed(error: impl Into<String>, retryable: bool) -> Self {
         Self { error: Some(error.into()), retryable, ..Self::new(ResultStatus::Failed) }

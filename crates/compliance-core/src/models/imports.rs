@@ -1,0 +1,43 @@
+//! Importing a report that was made elsewhere.
+
+use super::{Counts, JobState};
+use crate::JobId;
+
+wire! {
+    /// How to read and land an imported report.
+    #[derive(Default)]
+    pub struct ImportOptions {
+        /// Replaces the tool name that the report gives.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub scanner: Option<String>,
+        /// The report is of a part of the target, so it closes nothing.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub partial: Option<bool>,
+        /// Detected from the content if absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub input_format: Option<String>,
+        /// Change nothing, and say what would happen.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub preview: Option<bool>,
+        /// Take an empty file as a clean Nuclei run.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub allow_empty: Option<bool>,
+    }
+
+    /// What an import changed.
+    pub struct ImportResponse {
+        pub job_id: JobId,
+        /// `failed` if the report says that its run failed.
+        pub state: JobState,
+        pub counts: Counts,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub error: Option<String>,
+    }
+}
+
+impl ImportResponse {
+    /// The answer to an import.
+    pub fn new(job_id: JobId, state: JobState, counts: Counts) -> Self {
+        Self { job_id, state, counts, error: None }
+    }
+}

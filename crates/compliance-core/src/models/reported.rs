@@ -1,0 +1,147 @@
+//! Findings as a scan reports them.
+
+use crate::macros::or_default;
+
+words! {
+    /// How bad a finding is. A greater value is worse.
+    pub enum Severity {
+        Info = "info",
+        Low = "low",
+        Medium = "medium",
+        High = "high",
+        Critical = "critical",
+    }
+}
+
+wire! {
+    /// A flaw in code, in configuration or in a dependency.
+    pub struct Finding {
+        pub scanner: String,
+        pub rule_id: String,
+        pub title: String,
+        pub severity: Severity,
+        /// Derived by the server if absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub fingerprint: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub description: Option<String>,
+        /// Relative to the source root, with `/`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub file_path: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub line_number: Option<u32>,
+        /// The flagged statement. Its first line is `line_number`, unless `snippet_line` says otherwise.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub snippet: Option<String>,
+        /// The line number of the snippet's first line.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub snippet_line: Option<u32>,
+        /// A hash of the nearest non-blank lines, which tells identical statements apart.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub context: Option<String>,
+        #[serde(default, deserialize_with = "or_default")]
+        pub cwe: Vec<u32>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub help_url: Option<String>,
+        /// The scanned code marks this finding as one to ignore.
+        #[serde(default, deserialize_with = "or_default")]
+        pub suppressed: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub package: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub installed_version: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub fixed_version: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub advisory_id: Option<String>,
+    }
+
+    /// A flaw seen in a running application or PLC program.
+    pub struct DastFinding {
+        pub scanner: String,
+        pub rule_id: String,
+        pub title: String,
+        pub severity: Severity,
+        pub url: String,
+        /// Derived by the server if absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub fingerprint: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub method: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub parameter: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub description: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub evidence: Option<String>,
+        #[serde(default, deserialize_with = "or_default")]
+        pub cwe: Vec<u32>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub help_url: Option<String>,
+        /// The report marks this finding as one to ignore.
+        #[serde(default, deserialize_with = "or_default")]
+        pub suppressed: bool,
+        /// The file that was run. While a scan lists it as unread, this finding stays as it is.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub file_path: Option<String>,
+    }
+}
+
+impl Finding {
+    /// A finding with only the required fields.
+    pub fn new(
+        scanner: impl Into<String>,
+        rule_id: impl Into<String>,
+        title: impl Into<String>,
+        severity: Severity,
+    ) -> Self {
+        Self {
+            scanner: scanner.into(),
+            rule_id: rule_id.into(),
+            title: title.into(),
+            severity,
+            fingerprint: None,
+            description: None,
+            file_path: None,
+            line_number: None,
+            snippet: None,
+            snippet_line: None,
+            context: None,
+            cwe: Vec::new(),
+            help_url: None,
+            suppressed: false,
+            package: None,
+            installed_version: None,
+            fixed_version: None,
+            advisory_id: None,
+        }
+    }
+}
+
+impl DastFinding {
+    /// A finding with only the required fields.
+    pub fn new(
+        scanner: impl Into<String>,
+        rule_id: impl Into<String>,
+        title: impl Into<String>,
+        severity: Severity,
+        url: impl Into<String>,
+    ) -> Self {
+        Self {
+            scanner: scanner.into(),
+            rule_id: rule_id.into(),
+            title: title.into(),
+            severity,
+            url: url.into(),
+            fingerprint: None,
+            method: None,
+            parameter: None,
+            description: None,
+            evidence: None,
+            cwe: Vec::new(),
+            help_url: None,
+            suppressed: false,
+            file_path: None,
+        }
+    }
+}
