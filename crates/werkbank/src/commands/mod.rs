@@ -5,7 +5,6 @@ mod backup;
 mod findings;
 mod import;
 mod jobs;
-mod jobs_export;
 mod manuals;
 mod plc;
 mod runner;

@@ -12,8 +12,9 @@ use compliance_core::models::{Job, Source};
 use serde::Serialize;
 use werkbank_reports::{Column, write_sheet};
 
-use super::{jobs::Filter, targets::source_text};
+use super::filter::Filter;
 use crate::{
+    commands::targets::source_text,
     connection::as_customer,
     options::{Format, Globals},
     output::{self, count},

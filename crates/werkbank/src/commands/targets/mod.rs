@@ -1,18 +1,20 @@
 //! `werkbank targets`: what is scanned.
 
+mod scan;
+mod settings;
+
 use std::io::{IsTerminal, stdin};
 
-use anyhow::{Context, Result, ensure};
-use compliance_core::models::{NewTarget, ScanRequest, ScannerCoverage, Source, Target, TargetPatch};
+use anyhow::{Result, ensure};
+use compliance_core::models::{NewTarget, ScannerCoverage, Source, Target, TargetPatch};
 
+use self::settings::Settings;
 use crate::{
-    connection::{self, as_customer},
+    connection::as_customer,
     options::Globals,
     output::{self, Details},
-    scan::{ConfigFlag, Material, Runners, Session, WaitFlag, Wishes},
     target,
     units::time_text,
-    verdict::{Baseline, Gate, Verdict},
 };
 
 #[derive(Debug, clap::Args)]
@@ -57,73 +59,7 @@ enum Action {
         yes: bool,
     },
     /// Scan a target's own source, wait, and show the findings
-    Scan(ScanArgs),
-}
-
-#[derive(Debug, clap::Args)]
-struct Settings {
-    /// Source: a git repository that runners fetch
-    #[arg(long, value_name = "URL", group = "source")]
-    git: Option<String>,
-    /// Its branch, tag or commit
-    #[arg(long = "ref", value_name = "REF", conflicts_with_all = ["url", "path"])]
-    git_ref: Option<String>,
-    /// Source: a running web app
-    #[arg(long, group = "source")]
-    url: Option<String>,
-    /// Source: a directory that the runners' configuration lists under this name
-    #[arg(long, value_name = "NAME", group = "source")]
-    path: Option<String>,
-    /// The job types that a scan runs
-    #[arg(long, alias = "job-types", value_name = "TYPE,...", value_delimiter = ',')]
-    with: Option<Vec<String>>,
-    /// Only runners with all of these labels take its jobs
-    #[arg(long, alias = "label", value_name = "LABEL,...", value_delimiter = ',')]
-    labels: Option<Vec<String>>,
-    /// Scan on this cron schedule, such as '0 3 * * *'
-    #[arg(long, value_name = "CRON")]
-    schedule: Option<String>,
-    /// The schedule's time zone, such as Europe/Berlin [default: UTC]
-    #[arg(long, value_name = "ZONE")]
-    time_zone: Option<String>,
-}
-
-impl Settings {
-    fn into_patch(self, current: Option<&Source>) -> Result<TargetPatch> {
-        let text = |value: String| Some(value).filter(|value| !value.is_empty());
-        let list = |values: Vec<String>| values.into_iter().filter_map(text).collect();
-        let mut patch = TargetPatch::default();
-        let git = match (self.git, current, &self.git_ref) {
-            (None, Some(Source::Git { url, .. }), Some(_)) => Some(url.clone()),
-            (git, _, git_ref) => {
-                ensure!(git.is_some() || git_ref.is_none(), "--ref needs a git source: add --git URL");
-                git
-            }
-        };
-        patch.source = (git.map(|url| text(url).map(|url| Source::git(url, self.git_ref.and_then(text)))))
-            .or(self.url.map(|url| text(url).map(Source::url)))
-            .or(self.path.map(|name| text(name).map(Source::path)));
-        (patch.job_types, patch.labels) = (self.with.map(list), self.labels.map(list));
-        (patch.schedule, patch.time_zone) = (self.schedule.map(text), self.time_zone.map(text));
-        Ok(patch)
-    }
-}
-
-#[derive(Debug, clap::Args)]
-struct ScanArgs {
-    /// Its name or id
-    target: String,
-    /// Only enqueue the jobs, and list them
-    #[arg(long, conflicts_with_all = ["fail_on", "preview", "wait_timeout", "install"])]
-    no_wait: bool,
-    #[command(flatten)]
-    wishes: Wishes,
-    #[command(flatten)]
-    config: ConfigFlag,
-    #[command(flatten)]
-    wait: WaitFlag,
-    #[command(flatten)]
-    gate: Gate,
+    Scan(scan::Args),
 }
 
 pub async fn run(args: Args, globals: &Globals) -> Result<()> {
@@ -172,7 +108,7 @@ pub async fn run(args: Args, globals: &Globals) -> Result<()> {
             let target = deleted.await?;
             output::either(globals, &target, || output::line(format_args!("Deleted {}.", target.name)))
         }
-        Action::Scan(args) => scan(args, globals).await,
+        Action::Scan(args) => scan::run(args, globals).await,
     }
 }
 
@@ -215,38 +151,4 @@ fn show(globals: &Globals, target: &Target, coverage: &[ScannerCoverage]) -> Res
             .field("Last covered", covered.collect::<Vec<_>>().join("\n"))
             .print()
     })
-}
-
-async fn scan(args: ScanArgs, globals: &Globals) -> Result<()> {
-    let verdict = connection::with(globals, async |connection| {
-        let client = connection.customer().await?;
-        let target = target::require(&client, &args.target).await?;
-        let source = target.source.as_ref().with_context(|| {
-            format!(
-                "the target has no source of its own: set one with `werkbank targets update`, or run `werkbank scan \
-                 PATH --target {:?}`",
-                target.name
-            )
-        })?;
-        let mut request = ScanRequest::default();
-        (request.job_types, request.preview) = (Some(args.wishes.named_or(&target.job_types)), args.gate.preview);
-        if args.no_wait {
-            super::jobs::print_list(globals, &client.scan(&target.id, &request).await?, &[target])?;
-            return Ok(None);
-        }
-        let baseline =
-            if request.preview { Some(Baseline::of(&client, &target.name, Some(&target)).await?) } else { None };
-        let mut session = Session::new(globals, &args.config, &args.wait)?;
-        let runners = if connection.has_server() { Runners::OfTheServer } else { Runners::InProcess };
-        if runners == Runners::InProcess {
-            let chosen = args.wishes.here(&session.toolbox, Material::of(source), &target.job_types);
-            request.job_types = Some(session.signals.or_stop(chosen).await?);
-        }
-        let jobs = session.scan(connection, &client, &target.id, request, runners).await?;
-        let verdict = Verdict::of_scan(&client, target.id, jobs, &args.gate, baseline, globals);
-        session.signals.or_stop(verdict).await.map(Some)
-    });
-    let Some(verdict) = verdict.await? else { return Ok(()) };
-    verdict.print(globals)?;
-    args.gate.judge(&verdict)
 }
