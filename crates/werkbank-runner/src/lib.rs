@@ -12,6 +12,7 @@ mod scan;
 mod scanners;
 mod source;
 mod stop;
+mod tail;
 mod text;
 mod workspace;
 

@@ -6,6 +6,8 @@ mod layout;
 mod operators;
 mod places;
 mod schedule;
+mod shapes;
+mod signatures;
 mod standard;
 mod statements;
 mod types;

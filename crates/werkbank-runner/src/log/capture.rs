@@ -1,6 +1,6 @@
 //! Holds a scanner's raw output in bounded memory: its head, and its tail.
 
-use crate::text::Tail;
+use crate::tail::Tail;
 
 /// A longer line is passed on in pieces.
 const MAX_LINE_BYTES: usize = 64 * 1024;

@@ -19,7 +19,7 @@ use crate::{
     log::Lines,
     sandbox::{self, Confined, View},
     scanners,
-    text::Tail,
+    tail::Tail,
     workspace::open_regular,
 };
 

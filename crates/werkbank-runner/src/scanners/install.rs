@@ -11,7 +11,7 @@ use std::{
 };
 
 use super::{find_program, presets};
-use crate::{InstallError, config::Package, text::ending, workspace::create_private_dir};
+use crate::{InstallError, config::Package, tail::ending, workspace::create_private_dir};
 
 const MARKER: &str = "werkbank-installed";
 

@@ -16,7 +16,8 @@ use crate::{
     sandbox::{self, Launch},
     scanners::find_program,
     stop::Stop,
-    text::{self, Tail},
+    tail::Tail,
+    text,
     workspace::Workspace,
 };
 

@@ -1,21 +1,13 @@
 //! The admin API, under `/api/v1/admin`.
 
 mod fleet;
+mod gate;
 mod tenants;
 mod tokens;
 
-use axum::{
-    extract::{Request, State},
-    middleware::Next,
-    response::Response,
-};
+pub(crate) use gate::require_admin_token;
 
-use crate::{
-    error::{ApiError, Reply},
-    gates::bearer,
-    router::App,
-    routes::{Api, Routes},
-};
+use crate::routes::{Api, Routes};
 
 pub(crate) fn routes() -> Routes {
     Routes::new(Api::Admin)
@@ -33,11 +25,4 @@ pub(crate) fn routes() -> Routes {
         .post("/api/v1/admin/runner-tokens", tokens::create_for_runners, "Create a scoped runner token")
         .delete("/api/v1/admin/runner-tokens/{id}", tokens::revoke_for_runners, "Revoke a runner token")
         .get("/api/v1/admin/audit", tenants::audit, "Read the operator's audit log")
-}
-
-pub(crate) async fn require_admin_token(State(app): State<App>, request: Request, next: Next) -> Reply<Response> {
-    match (&app.gates.admin_token, bearer(request.headers())) {
-        (Some(token), Some(presented)) if token.matches(presented) => Ok(next.run(request).await),
-        _ => Err(ApiError::unauthorized("the admin token")),
-    }
 }

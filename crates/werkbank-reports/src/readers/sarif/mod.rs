@@ -1,6 +1,7 @@
 //! SARIF 2.1.0: logs, runs, and whether a run is complete.
 
 mod locations;
+mod messages;
 mod model;
 mod packages;
 mod results;
@@ -75,7 +76,7 @@ fn check(invocation: &Invocation, reader: &RunReader<'_>, draft: &mut Draft<'_>)
         }
     }
     if error.is_some() || invocation.execution_successful.is("false") {
-        let error = error.flatten().map(|message| rules::message(message, None, &reader.run.tool.driver, 1_000));
+        let error = error.flatten().map(|message| messages::text(message, None, &reader.run.tool.driver, 1_000));
         let reasons = [
             error.as_deref().unwrap_or(""),
             &invocation.process_start_failure_message,

@@ -7,6 +7,7 @@ use compliance_core::{
 
 use super::{
     locations::Locations,
+    messages,
     model::{Exported, Outcome, PhysicalLocation, Region, Run},
     packages,
     rules::{self, Known, Rules},
@@ -119,7 +120,7 @@ impl<'r> RunReader<'r> {
 
     fn describe(&self, result: &Outcome, id: &str, known: Option<&Known<'r>>, max_bytes: usize) -> Finding {
         let message =
-            result.message.as_ref().map(|message| rules::message(message, known, &self.run.tool.driver, max_bytes));
+            result.message.as_ref().map(|message| messages::text(message, known, &self.run.tool.driver, max_bytes));
         let of_rule = || {
             let rule = known?.rule;
             rule.short_description.as_ref().and_then(|short| short.text.clone().some()).or(rule.name.clone().some())
