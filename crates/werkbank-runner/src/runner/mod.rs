@@ -106,12 +106,6 @@ impl Runner {
         self
     }
 
-    /// Hides a file or directory from scanners, such as a token file that a flag named.
-    pub fn hide(mut self, path: impl Into<PathBuf>) -> Self {
-        self.config.hidden_paths.push(path.into());
-        self
-    }
-
     /// Works until `drain` or `abort` is cancelled, or the server refuses it for good.
     ///
     /// After `drain` it takes no new job and finishes the running ones. After `abort`, or once the drain has lasted

@@ -48,8 +48,6 @@ pub struct Scanner {
     pub origin: Origin,
     /// The program that runs. The built-in job type has none.
     pub program: Option<PathBuf>,
-    /// Whether `program` is the pinned copy in the data directory.
-    pub managed: bool,
     /// The version that [`install`] would install, if it can.
     pub pinned_version: Option<String>,
     /// `None` if it can run.
@@ -65,7 +63,6 @@ impl Scanner {
             description: "Checks a PLC program, and probes it on a soft PLC".into(),
             origin: Origin::BuiltIn,
             program: None,
-            managed: false,
             pinned_version: None,
             unavailable: None,
             job_type: JobType::default(),
@@ -93,7 +90,6 @@ impl Scanner {
             description: job_type.description.clone(),
             origin,
             program,
-            managed: version.is_some(),
             pinned_version: package.filter(|_| wanted == name).map(|package| package.version.clone()),
             unavailable,
             job_type: job_type.clone(),
