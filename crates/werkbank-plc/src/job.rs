@@ -37,7 +37,7 @@ pub fn scan(root: &Path, cancel: &AtomicBool) -> JobResult {
     result
 }
 
-pub fn scan_project(project: &Project, budget: Option<u64>, cancel: &AtomicBool) -> JobResult {
+pub(crate) fn scan_project(project: &Project, budget: Option<u64>, cancel: &AtomicBool) -> JobResult {
     let mut job = Job {
         project,
         budget,

@@ -1,27 +1,27 @@
 //! Every bound on what a program may ask of us. `docs/plc.md` states them; keep the two in step.
 
-pub const FILE_BYTES: u64 = 16 << 20;
+pub(crate) const FILE_BYTES: u64 = 16 << 20;
 /// All the PLC files of one job together.
-pub const PROJECT_BYTES: u64 = 64 << 20;
+pub(crate) const PROJECT_BYTES: u64 = 64 << 20;
 /// Brackets, statements and types inside each other; XML elements too.
-pub const NESTING: u32 = 200;
+pub(crate) const NESTING: u32 = 200;
 /// Operators in a row deepen the tree without nesting.
-pub const EXPRESSION_DEPTH: u32 = 1_000;
-pub const CALL_DEPTH: usize = 32;
+pub(crate) const EXPRESSION_DEPTH: u32 = 1_000;
+pub(crate) const CALL_DEPTH: usize = 32;
 /// Eight-byte cells: one for each elementary variable, [`TEXT_CELLS`] for a string.
-pub const MEMORY_CELLS: u32 = 1 << 20;
-pub const TEXT_CELLS: u32 = 16;
+pub(crate) const MEMORY_CELLS: u32 = 1 << 20;
+pub(crate) const TEXT_CELLS: u32 = 16;
 /// As in matiec. Longer strings are cut.
-pub const TEXT_BYTES: usize = 126;
+pub(crate) const TEXT_BYTES: usize = 126;
 /// Operands, operators and statements that one program may compile to.
-pub const PROGRAM_NODES: u64 = 4_000_000;
+pub(crate) const PROGRAM_NODES: u64 = 4_000_000;
 /// The watchdog: operands, operators and statements evaluated in one scan.
-pub const SCAN_STEPS: u64 = 2_000_000;
+pub(crate) const SCAN_STEPS: u64 = 2_000_000;
 /// Steps that the value analysis may take on one program.
-pub const ANALYSIS_STEPS: u64 = 30_000_000;
+pub(crate) const ANALYSIS_STEPS: u64 = 30_000_000;
 /// Steps that the probe may take for each 500 lines of a program, and on any program.
-pub const PROBE_STEPS: u64 = 400_000_000;
-pub const PROBE_STEPS_AT_MOST: u64 = 10 * PROBE_STEPS;
-pub const MODBUS_CLIENTS: usize = 64;
+pub(crate) const PROBE_STEPS: u64 = 400_000_000;
+pub(crate) const PROBE_STEPS_AT_MOST: u64 = 10 * PROBE_STEPS;
+pub(crate) const MODBUS_CLIENTS: usize = 64;
 /// Room for `CALL_DEPTH` bodies of `EXPRESSION_DEPTH` each, in a debug build. Only what is touched is resident.
-pub const STACK_BYTES: usize = 256 << 20;
+pub(crate) const STACK_BYTES: usize = 256 << 20;

@@ -24,7 +24,7 @@ fn has_any(words: &[String], wanted: &str) -> bool {
 }
 
 /// A number is a credential under fewer names than a string is.
-pub fn is_credential(name: &str, numeric: bool) -> bool {
+pub(crate) fn is_credential(name: &str, numeric: bool) -> bool {
     let words = words(name);
     let named = words.iter().any(|word| ["password", "passwd", "passwort"].iter().any(|it| word.contains(it)))
         || has_any(&words, "pwd pw passcode passphrase pin pincode secret accesscode unlockcode servicecode")
@@ -35,31 +35,31 @@ pub fn is_credential(name: &str, numeric: bool) -> bool {
 }
 
 /// A signal that guards a machine, whichever way round it is wired.
-pub fn is_permissive(name: &str) -> bool {
+pub(crate) fn is_permissive(name: &str) -> bool {
     let guards = "estop emergency notaus guard door curtain interlock permissive permit safe safety ok healthy";
     has_any(&words(name), guards)
 }
 
 /// A signal that reports danger when it is on.
-pub fn is_hazard(name: &str) -> bool {
+pub(crate) fn is_hazard(name: &str) -> bool {
     let dangers = "trip tripped overload fault overtemp overpressure overflow dry dryrun lowlow highhigh lsll lshh lsh \
         lsl psh pshh highlevel lowlevel levelhigh levellow highpressure pressurehigh hightemp temphigh";
     has_any(&words(name), dangers)
 }
 
-pub fn is_stop(name: &str) -> bool {
+pub(crate) fn is_stop(name: &str) -> bool {
     has_any(&words(name), "stop halt")
 }
 
-pub fn is_operator_control(name: &str) -> bool {
+pub(crate) fn is_operator_control(name: &str) -> bool {
     has_any(&words(name), "start run button btn pb switch sw select selector mode auto manual hand local remote cmd")
 }
 
-pub fn is_override(name: &str) -> bool {
+pub(crate) fn is_override(name: &str) -> bool {
     has_any(&words(name), "bypass override force forced defeat ignore maint maintenance interlock trip")
 }
 
 /// An output that tells people something, and moves nothing.
-pub fn is_indicator(name: &str) -> bool {
+pub(crate) fn is_indicator(name: &str) -> bool {
     has_any(&words(name), "alarm alm horn lamp light led buzzer siren beacon indicator status display warning")
 }

@@ -9,7 +9,7 @@ use crate::{
     syntax::ast::{Pou, PouKind, Unit},
 };
 
-pub struct Plan<'p> {
+pub(crate) struct Plan<'p> {
     pub file: u32,
     pub unit: &'p Unit,
     /// Its programs, if it has no configuration and no other file's runs them.
@@ -21,7 +21,7 @@ fn is_configured(unit: &Unit) -> bool {
 }
 
 /// One for each file that parsed.
-pub fn plans<'p>(project: &'p Project, names: &Names<'p>) -> Vec<Plan<'p>> {
+pub(crate) fn plans<'p>(project: &'p Project, names: &Names<'p>) -> Vec<Plan<'p>> {
     let mut configured = HashSet::new();
     for (file, unit) in project.units() {
         for instance in unit.configuration.iter().flat_map(|configuration| &configuration.instances) {
@@ -40,11 +40,11 @@ pub fn plans<'p>(project: &'p Project, names: &Names<'p>) -> Vec<Plan<'p>> {
 
 impl<'p> Plan<'p> {
     /// A file that does not run is a library.
-    pub fn runs(&self) -> bool {
+    pub(crate) fn runs(&self) -> bool {
         is_configured(self.unit) || !self.programs.is_empty()
     }
 
-    pub fn compile(&self, names: &Names<'p>) -> Program {
+    pub(crate) fn compile(&self, names: &Names<'p>) -> Program {
         compile::compile(names, self.file, self.unit, &self.programs)
     }
 }

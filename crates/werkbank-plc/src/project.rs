@@ -25,7 +25,7 @@ use crate::{
 /// How much of a line an error shows.
 const SHOWN_CHARACTERS: usize = 160;
 
-pub struct File {
+pub(crate) struct File {
     pub source: Source,
     pub unit: Checked<Unit>,
     pub comments: Vec<Span>,
@@ -42,7 +42,7 @@ impl File {
     }
 }
 
-pub struct Project {
+pub(crate) struct Project {
     /// The standard library comes first.
     pub files: Vec<Arc<File>>,
     /// The paths that could not be loaded, each with a message that names it.
@@ -50,7 +50,7 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
+    pub(crate) fn new(sources: impl IntoIterator<Item = Source>) -> Self {
         static LIBRARY: LazyLock<Arc<File>> =
             LazyLock::new(|| File::parse(Source::structured_text("standard library", compile::library()), 0));
         let mut project = Self { files: vec![LIBRARY.clone()], unloaded: Vec::new() };
@@ -59,7 +59,7 @@ impl Project {
     }
 
     /// Every PLC file under `root`, or `root` itself if it is one.
-    pub fn load(root: &Path, cancel: &AtomicBool) -> Self {
+    pub(crate) fn load(root: &Path, cancel: &AtomicBool) -> Self {
         let found = files::discover(root, cancel);
         let mut project = Self::new([]);
         for (path, error) in found.unreadable {
@@ -79,7 +79,7 @@ impl Project {
         project
     }
 
-    pub fn read(&mut self, name: &str, path: &Path) {
+    pub(crate) fn read(&mut self, name: &str, path: &Path) {
         let bytes = files::read(path).map_err(|error| format!("{name}: can't be read: {error}"));
         match bytes.and_then(|bytes| Source::from_bytes(name, &bytes)) {
             Ok(source) => self.add(source),
@@ -91,29 +91,29 @@ impl Project {
         self.files.push(File::parse(source, self.files.len() as u32));
     }
 
-    pub fn file(&self, span: Span) -> &File {
+    pub(crate) fn file(&self, span: Span) -> &File {
         &self.files[span.file as usize]
     }
 
     /// The user's files that parsed, by number.
-    pub fn units(&self) -> impl Iterator<Item = (u32, &Unit)> {
+    pub(crate) fn units(&self) -> impl Iterator<Item = (u32, &Unit)> {
         (0..).zip(&self.files).skip(1).filter_map(|(number, file)| Some((number, file.unit.as_ref().ok()?)))
     }
 
     /// The text of `span`, with credentials masked.
-    pub fn quote(&self, span: Span) -> String {
+    pub(crate) fn quote(&self, span: Span) -> String {
         let file = self.file(span);
         file.secrets.mask(&file.source.text, span.range())
     }
 
     /// `path:line`.
-    pub fn place(&self, span: Span) -> String {
+    pub(crate) fn place(&self, span: Span) -> String {
         let source = &self.file(span).source;
         format!("{}:{}", source.path, source.line(span.start))
     }
 
     /// `path:line:column: message`, and under it the line.
-    pub fn describe(&self, diagnostic: &Diagnostic) -> String {
+    pub(crate) fn describe(&self, diagnostic: &Diagnostic) -> String {
         let Diagnostic { span, message } = diagnostic;
         let File { source, secrets, .. } = self.file(*span);
         let at = span.start as usize;
@@ -127,7 +127,7 @@ impl Project {
 }
 
 #[derive(Clone, Copy)]
-pub enum Item<'p> {
+pub(crate) enum Item<'p> {
     Pou(&'p Pou),
     Type(&'p Declaration),
 }
@@ -136,7 +136,7 @@ pub enum Item<'p> {
 type Table<'p, T> = HashMap<&'p str, Vec<(u32, T)>>;
 
 /// What every file declares at its top level.
-pub struct Names<'p> {
+pub(crate) struct Names<'p> {
     project: &'p Project,
     items: Table<'p, Item<'p>>,
     globals: Table<'p, &'p Declaration>,
@@ -145,7 +145,7 @@ pub struct Names<'p> {
 }
 
 impl<'p> Names<'p> {
-    pub fn new(project: &'p Project) -> Self {
+    pub(crate) fn new(project: &'p Project) -> Self {
         let mut names = Self { project, items: Table::new(), globals: Table::new(), values: Table::new() };
         for (file, unit) in (0..).zip(&project.files).filter_map(|(at, file)| Some((at, file.unit.as_ref().ok()?))) {
             for pou in &unit.pous {
@@ -168,15 +168,15 @@ impl<'p> Names<'p> {
         names
     }
 
-    pub fn item(&self, name: &Name, root: u32) -> Option<Item<'p>> {
+    pub(crate) fn item(&self, name: &Name, root: u32) -> Option<Item<'p>> {
         self.nearest(&self.items, name, root)
     }
 
-    pub fn global(&self, name: &Name, root: u32) -> Option<&'p Declaration> {
+    pub(crate) fn global(&self, name: &Name, root: u32) -> Option<&'p Declaration> {
         self.nearest(&self.globals, name, root)
     }
 
-    pub fn enumeration_with(&self, value: &Name, root: u32) -> Option<&'p Declaration> {
+    pub(crate) fn enumeration_with(&self, value: &Name, root: u32) -> Option<&'p Declaration> {
         self.nearest(&self.values, value, root)
     }
 

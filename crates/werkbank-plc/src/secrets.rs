@@ -8,7 +8,7 @@ use crate::{
     syntax::lexer::{Kind, Token},
 };
 
-pub const MARKER: &str = "[masked]";
+pub(crate) const MARKER: &str = "[masked]";
 /// A smaller number beside a name like `pin` is a hardware pin or a length.
 const LEAST_SECRET_NUMBER: u64 = 100;
 /// How many distinct secrets of a file are also sought in its comments.
@@ -17,7 +17,7 @@ const MOST_ECHOED: usize = 64;
 const DECLARATION_TOKENS: usize = 8;
 
 #[derive(Debug, Default)]
-pub struct Secrets {
+pub(crate) struct Secrets {
     /// Each credential's name, if it has one, and its literal.
     pub found: Vec<(Option<String>, Span)>,
     /// The numeric ones, which the probe may come to write.
@@ -27,7 +27,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub fn find(source: &Source, tokens: &[Token], comments: &[Span], pragmas: &[Span]) -> Self {
+    pub(crate) fn find(source: &Source, tokens: &[Token], comments: &[Span], pragmas: &[Span]) -> Self {
         let text = source.text.as_str();
         let mut secrets = Self::default();
         let mut values = BTreeSet::new();
@@ -64,7 +64,7 @@ impl Secrets {
     }
 
     /// `text[range]`, with a marker for each credential.
-    pub fn mask(&self, text: &str, range: Range<usize>) -> String {
+    pub(crate) fn mask(&self, text: &str, range: Range<usize>) -> String {
         let first = self.hidden.partition_point(|hidden| hidden.end <= range.start);
         let (mut masked, mut at) = (String::new(), range.start);
         for hidden in self.hidden[first..].iter().take_while(|hidden| hidden.start < range.end) {

@@ -23,7 +23,7 @@ pub use export::{Column, ExportFormat, export, write_sheet};
 pub use format::{Format, UnknownFormat};
 pub use options::{ReadOptions, Rules};
 pub use report::Report;
-pub use secrets::{MASK, Masker};
+pub use secrets::Masker;
 pub use source::{Directory, SourceTree};
 pub use suppression::SuppressionComment;
 

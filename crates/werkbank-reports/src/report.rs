@@ -22,7 +22,7 @@ pub struct Report {
     pub unread_paths: Vec<String>,
     /// Files that findings name and the given source lacks, sorted.
     pub missing_sources: Vec<String>,
-    pub tool_version: Option<String>,
+    pub(crate) tool_version: Option<String>,
     /// Why the report is not one of a complete run: the run failed, did not run, or saw no input.
     pub failure: Option<String>,
     /// Knows the secrets that the report flags, for the scanner's other output.

@@ -19,5 +19,5 @@ mod workspace;
 pub use config::Config;
 pub use error::{ConfigError, InstallError, RunError};
 pub use runner::Runner;
-pub use scanners::{Catalogue, Installed, LeftOut, Origin, PLC_JOB_TYPE, Scanner, Selection, Unavailable, install};
+pub use scanners::{Catalogue, Installed, LeftOut, Origin, Scanner, Selection, Unavailable, install};
 pub use source::{Packing, first_block, is_named_as_archive};

@@ -21,18 +21,18 @@ pub(crate) struct ApiError {
 
 impl ApiError {
     /// A message may quote the request, so it is kept short and safe to print.
-    pub fn new(status: StatusCode, code: &str, message: &str) -> Self {
+    pub(crate) fn new(status: StatusCode, code: &str, message: &str) -> Self {
         let mut message = text::printable(message).into_owned();
         text::cut(&mut message, 2_000);
         Self { status, body: ErrorBody::new(code, message), retry_after_secs: None }
     }
 
-    pub fn unauthorized(wanted: &str) -> Self {
+    pub(crate) fn unauthorized(wanted: &str) -> Self {
         let message = format!("this route needs {wanted} in `Authorization: Bearer …`");
         Self::new(StatusCode::UNAUTHORIZED, "unauthorized", &message)
     }
 
-    pub fn retry_after(self, secs: u64) -> Self {
+    pub(crate) fn retry_after(self, secs: u64) -> Self {
         Self { retry_after_secs: Some(secs), ..self }
     }
 }

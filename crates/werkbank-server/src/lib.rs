@@ -25,4 +25,4 @@ pub use listener::{Tls, Transport, serve, serve_with};
 pub use oidc::{Oidc, OidcSettings, SetupError};
 pub use operations::metrics_router;
 pub use router::router;
-pub use routes::{PUBLIC_PREFIXES, openapi};
+pub use routes::openapi;

@@ -49,4 +49,3 @@ pub use sessions::SESSION_LIFE;
 pub use settings::{Limits, Settings};
 pub use tenants::OPERATOR;
 pub use webhooks::AllowedHost;
-pub use werkbank_store::Blob;

@@ -15,7 +15,7 @@ pub(crate) fn limit(request: &PageRequest) -> Result<usize> {
     Ok(validate::within("limit", request.limit.unwrap_or(100), 1..=1_000)? as usize)
 }
 
-pub(crate) fn bad_cursor() -> Error {
+fn bad_cursor() -> Error {
     Error::invalid("cursor", "is not one that this list gave; pass a page's next_cursor unchanged")
 }
 

@@ -49,55 +49,55 @@ impl<T: Kind> Address<T> {
         Self { key, target: target.cloned(), kind: PhantomData }
     }
 
-    pub fn global(name: impl Into<String>) -> Self {
+    pub(crate) fn global(name: impl Into<String>) -> Self {
         Self::new(None, None, name.into())
     }
 
     /// A record that goes when its tenant is deleted.
-    pub fn of_tenant(tenant: &TenantId, name: impl Into<String>) -> Self {
+    pub(crate) fn of_tenant(tenant: &TenantId, name: impl Into<String>) -> Self {
         Self::new(Some(tenant), None, name.into())
     }
 
     /// A record that goes when its target is deleted. The name must be unique within the tenant.
-    pub fn of_target(tenant: &TenantId, target: &TargetId, name: impl Into<String>) -> Self {
+    pub(crate) fn of_target(tenant: &TenantId, target: &TargetId, name: impl Into<String>) -> Self {
         Self::new(Some(tenant), Some(target), name.into())
     }
 
-    pub async fn load(&self, store: &dyn Store) -> Result<Option<Loaded<T>>> {
+    pub(crate) async fn load(&self, store: &dyn Store) -> Result<Option<Loaded<T>>> {
         store.records(std::slice::from_ref(&self.key)).await?.pop().map(Loaded::parse).transpose()
     }
 
-    pub fn put(&self, value: &T, expect: Expect) -> Write {
+    pub(crate) fn put(&self, value: &T, expect: Expect) -> Write {
         let (key, target) = (self.key.clone(), self.target.clone());
         let record = Record { key, target, due_at: value.due_at(), version: Version::fresh(), body: json(value) };
         Write::Record { record, expect }
     }
 
     /// Removes the record whatever it holds by now.
-    pub fn delete(&self) -> Write {
+    pub(crate) fn delete(&self) -> Write {
         Write::Delete { key: self.key.clone(), was: None }
     }
 }
 
 impl<T: Kind> Loaded<T> {
-    pub fn parse(record: Record) -> Result<Self> {
+    pub(crate) fn parse(record: Record) -> Result<Self> {
         let value = serde_json::from_str(&record.body)?;
         let address = Address { key: record.key, target: record.target, kind: PhantomData };
         Ok(Self { address, version: record.version, value })
     }
 
     /// Stores `value` as it is now, unless the record changed since it was read.
-    pub fn save(&self) -> Write {
+    pub(crate) fn save(&self) -> Write {
         self.address.put(&self.value, Expect::Version(self.version))
     }
 
     /// Removes the record, unless it changed since it was read.
-    pub fn delete(&self) -> Write {
+    pub(crate) fn delete(&self) -> Write {
         Write::Delete { key: self.address.key.clone(), was: Some(self.version) }
     }
 
     /// Makes a commit depend on this record being unchanged.
-    pub fn check(&self) -> Write {
+    pub(crate) fn check(&self) -> Write {
         Write::Check { key: self.address.key.clone(), version: self.version }
     }
 }

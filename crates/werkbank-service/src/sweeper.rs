@@ -90,17 +90,17 @@ impl Uptime {
     /// A longer silence between two sweeps means that the process or the store was frozen.
     const LONGEST_GAP: Duration = Duration::from_secs(2);
 
-    pub fn starting(now: Timestamp) -> Self {
+    pub(crate) fn starting(now: Timestamp) -> Self {
         Self(Mutex::new(UptimeState { since: now, last_contact: Some(Instant::now()) }))
     }
 
     /// Notes that the store failed.
-    pub fn interrupt(&self) {
+    pub(crate) fn interrupt(&self) {
         self.0.lock().last_contact = None;
     }
 
     /// Notes that the store answered, and says since when it has done so.
-    pub fn confirm(&self, now: Timestamp) -> Timestamp {
+    pub(crate) fn confirm(&self, now: Timestamp) -> Timestamp {
         let mut state = self.0.lock();
         if state.last_contact.replace(Instant::now()).is_none_or(|last| last.elapsed() > Self::LONGEST_GAP) {
             state.since = now;
@@ -109,7 +109,7 @@ impl Uptime {
     }
 
     /// Whether the store answered within the last moments.
-    pub fn is_up(&self) -> bool {
+    pub(crate) fn is_up(&self) -> bool {
         self.0.lock().last_contact.is_some_and(|last| last.elapsed() < 3 * Self::LONGEST_GAP)
     }
 }

@@ -14,7 +14,7 @@ use crate::{
     scan, secrets,
 };
 
-pub struct Connection {
+pub(crate) struct Connection {
     globals: Globals,
     way: Way,
 }
@@ -26,7 +26,7 @@ enum Way {
 }
 
 /// Connects, runs `work`, and closes the connection whatever the outcome.
-pub async fn with<T>(globals: &Globals, work: impl AsyncFnOnce(&Connection) -> Result<T>) -> Result<T> {
+pub(crate) async fn with<T>(globals: &Globals, work: impl AsyncFnOnce(&Connection) -> Result<T>) -> Result<T> {
     let connection = Connection::open(globals).await?;
     let outcome = work(&connection).await;
     connection.close().await;
@@ -34,12 +34,12 @@ pub async fn with<T>(globals: &Globals, work: impl AsyncFnOnce(&Connection) -> R
 }
 
 /// As [`with`], for a command that needs only the customer API.
-pub async fn as_customer<T>(globals: &Globals, work: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
+pub(crate) async fn as_customer<T>(globals: &Globals, work: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
     with(globals, async |connection| work(&connection.customer().await?).await).await
 }
 
 impl Connection {
-    pub async fn open(globals: &Globals) -> Result<Self> {
+    pub(crate) async fn open(globals: &Globals) -> Result<Self> {
         let way = if let Some(url) = globals.server() {
             Way::Remote(url.to_owned())
         } else {
@@ -52,21 +52,21 @@ impl Connection {
         Ok(Self { globals: globals.clone(), way })
     }
 
-    pub fn is_remote(&self) -> bool {
+    pub(crate) fn is_remote(&self) -> bool {
         matches!(self.way, Way::Remote(_))
     }
 
     /// Whether anything besides this command can be working on the store.
-    pub fn has_server(&self) -> bool {
+    pub(crate) fn has_server(&self) -> bool {
         !matches!(self.way, Way::Own(_)) || matches!(self.globals.location(), Ok(Location::Mongo(_)))
     }
 
-    pub fn data_dir(&self) -> Result<PathBuf> {
+    pub(crate) fn data_dir(&self) -> Result<PathBuf> {
         self.globals.data_dir()
     }
 
     /// The customer API: locally as tenant `default`, which is created here on first use.
-    pub async fn customer(&self) -> Result<Client> {
+    pub(crate) async fn customer(&self) -> Result<Client> {
         let client = self.client(Access::customer, secrets::CUSTOMER_TOKEN, "a token of your tenant")?;
         if !self.is_remote() {
             ensure_default_tenant(&self.admin()?).await?;
@@ -76,11 +76,11 @@ impl Connection {
         Ok(client)
     }
 
-    pub fn admin(&self) -> Result<Client> {
+    pub(crate) fn admin(&self) -> Result<Client> {
         self.client(Access::admin, secrets::ADMIN_TOKEN, "the server's admin token")
     }
 
-    pub fn runner(&self) -> Result<Client> {
+    pub(crate) fn runner(&self) -> Result<Client> {
         self.client(Access::runner, secrets::RUNNER_TOKEN, "a runner token")
     }
 
@@ -91,14 +91,14 @@ impl Connection {
         }
     }
 
-    pub async fn close(self) {
+    pub(crate) async fn close(self) {
         if let Way::Own(host) = self.way {
             host.stop().await;
         }
     }
 }
 
-pub async fn ensure_default_tenant(admin: &Client) -> Result<()> {
+pub(crate) async fn ensure_default_tenant(admin: &Client) -> Result<()> {
     match admin.create_tenant(&NewTenant::new(host::default_tenant())).await {
         Err(error) if error.code() != Some("tenant_exists") => Err(error.into()),
         _ => Ok(()),

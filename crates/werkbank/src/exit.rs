@@ -6,13 +6,13 @@ use werkbank_store::StoreError;
 
 use crate::output;
 
-pub const HELP: &str = "Exit codes: 0 done; 1 the --fail-on gate tripped; 2 bad usage or input; \
+pub(crate) const HELP: &str = "Exit codes: 0 done; 1 the --fail-on gate tripped; 2 bad usage or input; \
                         3 a scan failed, or the server or store could not be reached.";
 
 /// An ending with its own exit code. Any other error is bad usage or input (2), unless it says that the server or the
 /// store is out of reach (3).
 #[derive(Debug, thiserror::Error)]
-pub enum Stop {
+pub(crate) enum Stop {
     /// Exit code 1.
     #[error("{0}")]
     Gate(String),
@@ -25,11 +25,11 @@ pub enum Stop {
 }
 
 /// Words a 404, since the server's message does not know what was typed.
-pub fn not_found(message: String) -> impl FnOnce(werkbank_client::Error) -> anyhow::Error {
+pub(crate) fn not_found(message: String) -> impl FnOnce(werkbank_client::Error) -> anyhow::Error {
     move |error| if error.code() == Some("not_found") { anyhow::Error::msg(message) } else { error.into() }
 }
 
-pub fn report(outcome: anyhow::Result<()>) -> ExitCode {
+pub(crate) fn report(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let code = error.chain().find_map(code_of).unwrap_or(2);
     output::note(format_args!("{}: {}", if code == 1 { "gate" } else { "error" }, describe(&error)));

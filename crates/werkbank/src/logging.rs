@@ -5,14 +5,14 @@ use std::io::{IsTerminal, stderr};
 use tracing_subscriber::EnvFilter;
 
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
-pub enum LogFormat {
+pub(crate) enum LogFormat {
     #[default]
     Text,
     Json,
 }
 
 /// A server or a runner says what it does. Other commands log only what is wrong.
-pub fn start(format: LogFormat, long_running: bool) {
+pub(crate) fn start(format: LogFormat, long_running: bool) {
     let chosen = std::env::var("WERKBANK_LOG").ok().filter(|filter| !filter.trim().is_empty());
     let default = if long_running { "warn,werkbank=info" } else { "warn" };
     let log = tracing_subscriber::fmt()

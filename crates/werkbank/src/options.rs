@@ -11,7 +11,7 @@ use werkbank_store::Location;
 use crate::{logging::LogFormat, secrets};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub(crate) enum Format {
     #[default]
     #[value(alias = "text")]
     Table,
@@ -25,7 +25,7 @@ pub enum Format {
 }
 
 /// CI systems and compose files set a variable that has no value to the empty string. And no help text shows a value.
-pub fn ignore_blank_variables(command: clap::Command) -> clap::Command {
+pub(crate) fn ignore_blank_variables(command: clap::Command) -> clap::Command {
     let is_blank = |name: &OsStr| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
     command
         .mut_args(|arg| if arg.get_env().is_some_and(is_blank) { arg.env(None) } else { arg.hide_env_values(true) })
@@ -34,7 +34,7 @@ pub fn ignore_blank_variables(command: clap::Command) -> clap::Command {
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Global options")]
-pub struct Globals {
+pub(crate) struct Globals {
     /// Where local data is kept [default: the platform's data directory]
     #[arg(long, global = true, env = "WERKBANK_DATA_DIR", value_name = "DIR")]
     data_dir: Option<PathBuf>,
@@ -58,12 +58,12 @@ pub struct Globals {
 
 impl Globals {
     /// The same output settings, on an embedded store in `directory`.
-    pub fn in_directory(&self, directory: PathBuf) -> Self {
+    pub(crate) fn in_directory(&self, directory: PathBuf) -> Self {
         Self { data_dir: Some(directory), store: Some(String::new()), server: None, ..self.clone() }
     }
 
     /// Absolute. It may not exist yet.
-    pub fn data_dir(&self) -> Result<PathBuf> {
+    pub(crate) fn data_dir(&self) -> Result<PathBuf> {
         match &self.data_dir {
             Some(path) => Ok(std::path::absolute(path)?),
             None => {
@@ -72,7 +72,7 @@ impl Globals {
         }
     }
 
-    pub fn location(&self) -> Result<Location> {
+    pub(crate) fn location(&self) -> Result<Location> {
         let uri = match &self.store {
             Some(uri) => Secret::new(uri),
             None => secrets::read("WERKBANK_STORE")?,
@@ -86,24 +86,24 @@ impl Globals {
         }
     }
 
-    pub fn server(&self) -> Option<&str> {
+    pub(crate) fn server(&self) -> Option<&str> {
         self.server.as_deref().map(str::trim).filter(|url| !url.is_empty())
     }
 
-    pub fn ca_file(&self) -> Option<PathBuf> {
+    pub(crate) fn ca_file(&self) -> Option<PathBuf> {
         self.ca_file.clone()
     }
 
-    pub fn client(&self, url: &str, token: &Secret) -> Result<Client> {
+    pub(crate) fn client(&self, url: &str, token: &Secret) -> Result<Client> {
         let builder = Client::builder(url).token(token.expose());
         Ok(self.ca_file().into_iter().fold(builder, |builder, path| builder.ca_file(path)).build()?)
     }
 
-    pub fn json(&self) -> bool {
+    pub(crate) fn json(&self) -> bool {
         self.format == Format::Json
     }
 
-    pub fn refuse_export_formats(&self) -> Result<()> {
+    pub(crate) fn refuse_export_formats(&self) -> Result<()> {
         ensure!(
             matches!(self.format, Format::Table | Format::Json),
             "this command prints `--format table` or `--format json`; `werkbank findings export` has more formats"

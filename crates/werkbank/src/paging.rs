@@ -5,14 +5,14 @@ use compliance_core::models::{Page, PageRequest};
 const LARGEST_PAGE: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, clap::Args)]
-pub struct Limit {
+pub(crate) struct Limit {
     /// Print at most this many [default: all]
     #[arg(long, short = 'n', value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     limit: Option<u32>,
 }
 
 impl Limit {
-    pub async fn fetch<T>(
+    pub(crate) async fn fetch<T>(
         self,
         page: impl AsyncFn(&PageRequest) -> werkbank_client::Result<Page<T>>,
     ) -> werkbank_client::Result<Vec<T>> {

@@ -5,14 +5,14 @@ use std::{env, fs, path::Path};
 use anyhow::{Context, Result, bail};
 use werkbank_service::Secret;
 
-pub const CUSTOMER_TOKEN: &str = "WERKBANK_TOKEN";
-pub const RUNNER_TOKEN: &str = "WERKBANK_RUNNER_TOKEN";
+pub(crate) const CUSTOMER_TOKEN: &str = "WERKBANK_TOKEN";
+pub(crate) const RUNNER_TOKEN: &str = "WERKBANK_RUNNER_TOKEN";
 /// The server also takes this one, while runners move to a new token.
-pub const PREVIOUS_RUNNER_TOKEN: &str = "WERKBANK_RUNNER_TOKEN_PREVIOUS";
-pub const ADMIN_TOKEN: &str = "ADMIN_API_TOKEN";
+pub(crate) const PREVIOUS_RUNNER_TOKEN: &str = "WERKBANK_RUNNER_TOKEN_PREVIOUS";
+pub(crate) const ADMIN_TOKEN: &str = "ADMIN_API_TOKEN";
 
 /// `None` if it is unset or blank.
-pub fn read(name: &str) -> Result<Option<Secret>> {
+pub(crate) fn read(name: &str) -> Result<Option<Secret>> {
     let direct = env::var_os(name).and_then(|value| Secret::new(&value.to_string_lossy()));
     let Some(path) = env::var_os(format!("{name}_FILE")).filter(|path| !path.is_empty()) else { return Ok(direct) };
     if direct.is_some() {
@@ -23,7 +23,7 @@ pub fn read(name: &str) -> Result<Option<Secret>> {
 }
 
 /// `purpose` finishes the sentence "set NAME to …".
-pub fn require(name: &str, purpose: &str) -> Result<Secret> {
+pub(crate) fn require(name: &str, purpose: &str) -> Result<Secret> {
     read(name)?.with_context(|| format!("set {name} to {purpose}, or {name}_FILE to a file that holds it"))
 }
 

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use compliance_core::Timestamp;
 
-pub const KIB: u64 = 1 << 10;
-pub const MIB: u64 = 1 << 20;
-pub const GIB: u64 = 1 << 30;
+pub(crate) const KIB: u64 = 1 << 10;
+const MIB: u64 = 1 << 20;
+pub(crate) const GIB: u64 = 1 << 30;
 
 fn split(text: &str) -> Option<(u64, String)> {
     let text = text.trim();
@@ -15,7 +15,7 @@ fn split(text: &str) -> Option<(u64, String)> {
 }
 
 /// A parser for a size from `least` to `most` bytes, such as `4096`, `64KiB` or `2GB`.
-pub fn size(least: u64, most: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {
+pub(crate) fn size(least: u64, most: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {
     move |text| {
         let bytes = split(text).and_then(|(number, unit)| {
             number.checked_mul(match unit.as_str() {
@@ -39,7 +39,7 @@ pub fn size(least: u64, most: u64) -> impl Fn(&str) -> Result<u64, String> + Clo
     }
 }
 
-pub fn bytes_text(bytes: u64) -> String {
+pub(crate) fn bytes_text(bytes: u64) -> String {
     match [(GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")].into_iter().find(|(unit, _)| bytes >= *unit) {
         Some((unit, name)) if bytes.is_multiple_of(unit) => format!("{} {name}", bytes / unit),
         Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit as f64),
@@ -48,7 +48,7 @@ pub fn bytes_text(bytes: u64) -> String {
 }
 
 /// Seconds, or a number with `s`, `m`, `h`, `d` or `w`; at most a hundred years.
-pub fn duration(text: &str) -> Result<Duration, String> {
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     let seconds = split(text).and_then(|(number, unit)| {
         number.checked_mul(match unit.as_str() {
             "" | "s" => 1,
@@ -74,17 +74,17 @@ fn instant(text: &str, sign: i64) -> Result<Timestamp, String> {
 }
 
 /// A time, a date (its start, in UTC), or a duration from now.
-pub fn future_time(text: &str) -> Result<Timestamp, String> {
+pub(crate) fn future_time(text: &str) -> Result<Timestamp, String> {
     instant(text, 1)
 }
 
 /// A time, a date (its start, in UTC), or a duration before now.
-pub fn past_time(text: &str) -> Result<Timestamp, String> {
+pub(crate) fn past_time(text: &str) -> Result<Timestamp, String> {
     instant(text, -1)
 }
 
 /// To the second, for tables.
-pub fn time_text(time: Timestamp) -> String {
+pub(crate) fn time_text(time: Timestamp) -> String {
     format!("{time:.19}Z")
 }
 

@@ -5,7 +5,7 @@ use std::{fmt::Display, str::FromStr};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 /// Takes each of `all`, with `-` for `_` too. Set `ignore_case` on the argument.
-pub fn one_of<T>(all: &'static [T], word: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+pub(crate) fn one_of<T>(all: &'static [T], word: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
 where
     T: Copy + FromStr<Err: Display> + Send + Sync + 'static,
 {

@@ -8,7 +8,7 @@ use crate::{
     syntax::ast::{self, ExpressionKind as Is, Name},
 };
 
-pub struct Typed {
+pub(crate) struct Typed {
     pub code: Expression,
     pub ty: Type,
     /// A bare number, which takes the type of what it meets.
@@ -19,33 +19,33 @@ pub struct Typed {
 }
 
 impl Typed {
-    pub fn new(code: Expression, ty: Type, span: Span) -> Self {
+    pub(crate) fn new(code: Expression, ty: Type, span: Span) -> Self {
         Self { code, ty, literal: false, widened: None, span }
     }
 
-    pub fn scalar(code: Expression, ty: Scalar, span: Span) -> Self {
+    pub(crate) fn scalar(code: Expression, ty: Scalar, span: Span) -> Self {
         Self::new(code, Type::Scalar(ty), span)
     }
 
-    pub fn read(place: Place, ty: Type, span: Span) -> Self {
+    pub(crate) fn read(place: Place, ty: Type, span: Span) -> Self {
         match ty.scalar() {
             Some(scalar) => Self::new(Expression::Load(scalar, place), ty, span),
             None => Self::new(Expression::Start(place), ty, span),
         }
     }
 
-    pub fn elementary(&self) -> Checked<Scalar> {
+    pub(crate) fn elementary(&self) -> Checked<Scalar> {
         self.ty.scalar().map_or_else(|| refuse(self.span, format!("{} can't be used as a number", self.ty)), Ok)
     }
 
     /// Converts as `*_TO_*` does.
-    pub fn cast(self, to: Scalar) -> Checked<Expression> {
+    pub(crate) fn cast(self, to: Scalar) -> Checked<Expression> {
         let from = self.elementary()?;
         Ok(converted(self.code, self.widened.unwrap_or(from), to))
     }
 
     /// Converts as an assignment does.
-    pub fn into_type(self, to: &Type) -> Checked<Expression> {
+    pub(crate) fn into_type(self, to: &Type) -> Checked<Expression> {
         match (self.ty.scalar(), to.scalar()) {
             (Some(from), Some(to)) if from.is_time() == to.is_time() => self.cast(to),
             _ if self.ty.same_layout(to) => Ok(self.code),
@@ -53,12 +53,12 @@ impl Typed {
         }
     }
 
-    pub fn into_scalar(self, to: Scalar) -> Checked<Expression> {
+    pub(crate) fn into_scalar(self, to: Scalar) -> Checked<Expression> {
         self.into_type(&Type::Scalar(to))
     }
 }
 
-pub fn converted(code: Expression, from: Scalar, to: Scalar) -> Expression {
+pub(crate) fn converted(code: Expression, from: Scalar, to: Scalar) -> Expression {
     match code {
         Expression::Constant(_, value) => Expression::Constant(to, from.convert(to, value)),
         code if from == to => code,

@@ -139,7 +139,7 @@ impl<'p> Compiler<'_, 'p> {
         }
     }
 
-    pub(super) fn declare_global(&mut self, name: &Name, declaration: &Declaration) -> Checked<Field> {
+    fn declare_global(&mut self, name: &Name, declaration: &Declaration) -> Checked<Field> {
         let name = declaration.names.iter().find(|declared| declared.key == name.key).unwrap_or(name);
         let field = self.apart(name.span, |compiler| compiler.variable(name, declaration, ""));
         self.globals.insert(name.key.clone(), field.clone());

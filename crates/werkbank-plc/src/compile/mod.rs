@@ -17,7 +17,7 @@ use std::{
     rc::Rc,
 };
 
-pub use self::schedule::greatest_common_divisor;
+pub(crate) use self::schedule::greatest_common_divisor;
 use self::types::{Field, Record, Shape, Type};
 use crate::{
     limits,
@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// The standard function blocks, as source text.
-pub fn library() -> String {
+pub(crate) fn library() -> String {
     let counters = ["INT", "DINT", "LINT", "UDINT", "ULINT"].map(|ty| {
         let suffix = if ty == "INT" { String::new() } else { format!("_{ty}") };
         include_str!("counters.st").replace("_SUFFIX", &suffix).replace("COUNT", ty)
@@ -39,7 +39,7 @@ pub fn library() -> String {
 /// Compiles file number `root`. Without a configuration, it runs `programs`.
 ///
 /// It does not fail: a POU that can't be compiled is listed in the program, which runs the instances that can.
-pub fn compile<'p>(names: &Names<'p>, root: u32, unit: &'p ast::Unit, programs: &[&'p ast::Pou]) -> Program {
+pub(crate) fn compile<'p>(names: &Names<'p>, root: u32, unit: &'p ast::Unit, programs: &[&'p ast::Pou]) -> Program {
     let mut compiler = Compiler {
         names,
         root,

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The type in which `values` meet. A bare number gives way to the others, if it fits.
-pub fn common_type<'t>(values: impl IntoIterator<Item = &'t Typed>) -> Checked<Scalar> {
+pub(crate) fn common_type<'t>(values: impl IntoIterator<Item = &'t Typed>) -> Checked<Scalar> {
     let mut values: Vec<&Typed> = values.into_iter().collect();
     values.sort_by_key(|value| value.literal);
     let mut common = values[0].elementary()?;
@@ -34,7 +34,7 @@ pub fn common_type<'t>(values: impl IntoIterator<Item = &'t Typed>) -> Checked<S
     Ok(common)
 }
 
-pub fn folded(operator: Operator, ty: Scalar, left: Expression, right: Expression) -> Expression {
+fn folded(operator: Operator, ty: Scalar, left: Expression, right: Expression) -> Expression {
     if let (Expression::Constant(_, left), Expression::Constant(_, right)) = (&left, &right)
         && let Some(value) = operator.apply(ty, *left, *right)
     {
@@ -43,7 +43,7 @@ pub fn folded(operator: Operator, ty: Scalar, left: Expression, right: Expressio
     Expression::Binary(operator, ty, Box::new([left, right]))
 }
 
-pub fn not(operand: Typed, hint: Option<&Type>) -> Checked<Typed> {
+pub(crate) fn not(operand: Typed, hint: Option<&Type>) -> Checked<Typed> {
     let span = operand.span;
     let ty = match hint.and_then(Type::scalar) {
         Some(hinted) if operand.literal => hinted,
@@ -60,7 +60,7 @@ pub fn not(operand: Typed, hint: Option<&Type>) -> Checked<Typed> {
     Ok(Typed::scalar(code, ty, span))
 }
 
-pub fn binary(operator: Operator, left: Typed, right: Typed, span: Span) -> Checked<Typed> {
+pub(crate) fn binary(operator: Operator, left: Typed, right: Typed, span: Span) -> Checked<Typed> {
     use Operator::*;
     if operator.compares() && matches!((&left.ty, &right.ty), (Type::Text, Type::Text)) {
         let compare = Standard::Text(TextFunction::Compare, 0);

@@ -20,7 +20,7 @@ struct Instance {
     interval: Option<i64>,
 }
 
-pub fn greatest_common_divisor(a: u64, b: u64) -> u64 {
+pub(crate) fn greatest_common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     syntax::ast::{self, Body, Section, StatementKind as Is},
 };
 
-pub fn assignment(place: Place, ty: &Type, value: Typed, span: Span) -> Checked<Statement> {
+pub(crate) fn assignment(place: Place, ty: &Type, value: Typed, span: Span) -> Checked<Statement> {
     let value = value.into_type(ty)?;
     let action =
         if ty.scalar().is_some() { Action::Assign(place, value) } else { Action::Copy(place, value, ty.cells()) };

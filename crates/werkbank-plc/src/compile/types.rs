@@ -10,7 +10,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone)]
-pub enum Type {
+pub(crate) enum Type {
     Scalar(Scalar),
     /// Stored as a `DINT`.
     Enum(Rc<HashMap<String, i64>>),
@@ -22,7 +22,7 @@ pub enum Type {
 }
 
 #[derive(Debug)]
-pub struct Array {
+pub(crate) struct Array {
     pub low: i64,
     pub high: i64,
     pub element: Type,
@@ -30,7 +30,7 @@ pub struct Array {
 }
 
 #[derive(Debug, Default, Clone)]
-pub struct Record {
+pub(crate) struct Record {
     pub name: String,
     pub fields: Vec<Field>,
     pub by_key: HashMap<String, usize>,
@@ -39,7 +39,7 @@ pub struct Record {
 }
 
 #[derive(Debug, Clone)]
-pub struct Field {
+pub(crate) struct Field {
     pub ty: Type,
     pub section: Section,
     pub root: Root,
@@ -53,13 +53,13 @@ pub struct Field {
 
 /// A type with its initial value.
 #[derive(Debug, Clone)]
-pub struct Shape {
+pub(crate) struct Shape {
     pub ty: Type,
     pub image: Vec<i64>,
 }
 
 impl Type {
-    pub fn scalar(&self) -> Option<Scalar> {
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
         match self {
             Type::Scalar(scalar) => Some(*scalar),
             Type::Enum(_) => Some(Scalar::Dint),
@@ -67,7 +67,7 @@ impl Type {
         }
     }
 
-    pub fn cells(&self) -> u32 {
+    pub(crate) fn cells(&self) -> u32 {
         match self {
             Type::Scalar(_) | Type::Enum(_) => 1,
             Type::Text => limits::TEXT_CELLS,
@@ -77,7 +77,7 @@ impl Type {
     }
 
     /// Whether a value of one can be copied to the other cell by cell.
-    pub fn same_layout(&self, other: &Type) -> bool {
+    pub(crate) fn same_layout(&self, other: &Type) -> bool {
         match (self, other) {
             (Type::Text, Type::Text) => true,
             (Type::Array(a), Type::Array(b)) => a.cells == b.cells && a.element.same_layout(&b.element),
@@ -87,7 +87,7 @@ impl Type {
     }
 
     /// The type under all of an array's dimensions.
-    pub fn innermost(&self) -> &Type {
+    pub(crate) fn innermost(&self) -> &Type {
         if let Type::Array(array) = self { array.element.innermost() } else { self }
     }
 }
@@ -105,23 +105,23 @@ impl fmt::Display for Type {
 }
 
 impl Record {
-    pub fn field(&self, key: &str) -> Option<&Field> {
+    pub(crate) fn field(&self, key: &str) -> Option<&Field> {
         self.by_key.get(key).map(|&at| &self.fields[at])
     }
 
-    pub fn member(&self, name: &Name) -> Checked<&Field> {
+    pub(crate) fn member(&self, name: &Name) -> Checked<&Field> {
         let missing = || refuse(name.span, format!("`{}` has no member named `{}`", self.name, name.text));
         self.field(&name.key).map_or_else(missing, Ok)
     }
 }
 
 impl Shape {
-    pub fn zeroed(ty: Type) -> Self {
+    pub(crate) fn zeroed(ty: Type) -> Self {
         Self { image: vec![0; ty.cells() as usize], ty }
     }
 }
 
-pub fn fit(cells: u128, span: Span) -> Checked<u32> {
+pub(crate) fn fit(cells: u128, span: Span) -> Checked<u32> {
     if cells > limits::MEMORY_CELLS.into() {
         let limit = limits::MEMORY_CELLS;
         return refuse(

@@ -3,7 +3,7 @@
 mod expressions;
 mod standard;
 mod statements;
-pub mod text;
+pub(crate) mod text;
 
 use std::fmt;
 
@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FaultKind {
+pub(crate) enum FaultKind {
     DivisionByZero,
     IndexOutOfRange { low: i64, high: i64 },
     Watchdog,
@@ -22,14 +22,14 @@ pub enum FaultKind {
 
 /// What stops a PLC.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Fault {
+pub(crate) struct Fault {
     pub kind: FaultKind,
     /// The innermost statement of the user's code; for the watchdog, the innermost loop.
     pub span: Span,
 }
 
 impl FaultKind {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::DivisionByZero => "division by zero",
             Self::IndexOutOfRange { .. } => "index out of range",
@@ -53,7 +53,7 @@ impl fmt::Display for FaultKind {
 struct Stopped;
 type Run<T> = Result<T, Stopped>;
 
-pub struct Machine<'p> {
+pub(crate) struct Machine<'p> {
     pub program: &'p Program,
     pub memory: Vec<i64>,
     /// The number of the next scan. The clock reads this many times [`Program::tick`].
@@ -70,7 +70,7 @@ pub struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p Program) -> Self {
+    pub(crate) fn new(program: &'p Program) -> Self {
         Self {
             program,
             memory: program.image.clone(),
@@ -85,14 +85,14 @@ impl<'p> Machine<'p> {
     }
 
     /// Goes back to before the first scan.
-    pub fn restart(&mut self) {
+    pub(crate) fn restart(&mut self) {
         self.memory.copy_from_slice(&self.program.image);
         self.steps += self.memory.len() as u64 / 16;
         self.tick = 0;
     }
 
     /// Runs the tasks that are due, and moves the clock on.
-    pub fn scan(&mut self) -> Result<(), Fault> {
+    pub(crate) fn scan(&mut self) -> Result<(), Fault> {
         self.reset_watchdog();
         for rung in &self.program.rungs {
             if rung.every == 1 || self.tick.is_multiple_of(rung.every) {
@@ -103,11 +103,11 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    pub fn reset_watchdog(&mut self) {
+    pub(crate) fn reset_watchdog(&mut self) {
         self.deadline = self.steps + limits::SCAN_STEPS;
     }
 
-    pub fn run(&mut self, rung: &Rung) -> Result<(), Fault> {
+    pub(crate) fn run(&mut self, rung: &Rung) -> Result<(), Fault> {
         self.block(self.program.statements(rung), rung.base).map(drop).map_err(|Stopped| {
             self.arguments.clear();
             self.fault
@@ -115,7 +115,7 @@ impl<'p> Machine<'p> {
     }
 
     #[inline]
-    pub fn store(&mut self, cell: Cell, value: i64) {
+    pub(crate) fn store(&mut self, cell: Cell, value: i64) {
         let slot = &mut self.memory[cell as usize];
         if *slot != value {
             *slot = value;

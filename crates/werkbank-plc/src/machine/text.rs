@@ -9,7 +9,7 @@ use crate::{
     syntax::literal,
 };
 
-pub fn pack(text: &[u8]) -> [i64; TEXT_CELLS as usize] {
+pub(crate) fn pack(text: &[u8]) -> [i64; TEXT_CELLS as usize] {
     let text = &text[..text.len().min(TEXT_BYTES)];
     let mut bytes = [[0; 8]; TEXT_CELLS as usize];
     let flat = bytes.as_flattened_mut();

@@ -7,7 +7,7 @@ const ENTRIES: u32 = 8192;
 const WORDS: u32 = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Table {
+pub(crate) enum Table {
     Coils,
     DiscreteInputs,
     InputRegisters,
@@ -15,7 +15,7 @@ pub enum Table {
 }
 
 impl Table {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Table::Coils => "coils",
             Table::DiscreteInputs => "discrete-inputs",
@@ -24,18 +24,18 @@ impl Table {
         }
     }
 
-    pub fn entries(self) -> u32 {
+    pub(crate) fn entries(self) -> u32 {
         if self == Table::InputRegisters { WORDS } else { ENTRIES }
     }
 
-    pub fn is_writable(self) -> bool {
+    fn is_writable(self) -> bool {
         matches!(self, Table::Coils | Table::HoldingRegisters)
     }
 }
 
 /// The entries that hold one variable, high word first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Entries {
+pub(crate) struct Entries {
     pub table: Table,
     pub first: u16,
     pub count: u16,
@@ -43,7 +43,7 @@ pub struct Entries {
 
 impl Entries {
     /// `None` for a location that Modbus does not reach.
-    pub fn of(location: Location) -> Option<Self> {
+    pub(crate) fn of(location: Location) -> Option<Self> {
         let (table, start, count, variables) = match (location.area, location.width) {
             (Area::Output, Width::Bit) => (Table::Coils, 0, 1, ENTRIES),
             (Area::Input, Width::Bit) => (Table::DiscreteInputs, 0, 1, ENTRIES),
@@ -57,17 +57,17 @@ impl Entries {
         (location.index < variables.into()).then(|| Self { table, first: start + count * location.index as u16, count })
     }
 
-    pub fn writable(location: Location) -> Option<Self> {
+    pub(crate) fn writable(location: Location) -> Option<Self> {
         Self::of(location).filter(|entries| entries.table.is_writable())
     }
 
     /// What the entries read when the variable holds `value`.
-    pub fn words(self, value: i64) -> Vec<u16> {
+    pub(crate) fn words(self, value: i64) -> Vec<u16> {
         (0..self.count).rev().map(|word| (value >> (16 * word)) as u16).collect()
     }
 
     /// What a variable of type `ty` holds once `words` are written.
-    pub fn value(ty: Scalar, words: &[u16]) -> i64 {
+    pub(crate) fn value(ty: Scalar, words: &[u16]) -> i64 {
         ty.wrap(words.iter().fold(0, |value, word| value << 16 | i64::from(*word)))
     }
 }

@@ -1,5 +1,5 @@
 //! Modbus TCP with OpenPLC's address map.
 
-pub mod map;
-pub mod protocol;
-pub mod server;
+pub(crate) mod map;
+pub(crate) mod protocol;
+pub(crate) mod server;

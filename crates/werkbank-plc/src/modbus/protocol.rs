@@ -20,7 +20,7 @@ enum Exception {
 }
 
 /// A machine behind the Modbus tables.
-pub struct SoftPlc<'p> {
+pub(crate) struct SoftPlc<'p> {
     pub machine: Machine<'p>,
     /// Once set, no scan runs and every request fails.
     pub fault: Option<Fault>,
@@ -30,7 +30,7 @@ pub struct SoftPlc<'p> {
 }
 
 impl<'p> SoftPlc<'p> {
-    pub fn new(program: &'p Program) -> Self {
+    pub(crate) fn new(program: &'p Program) -> Self {
         let mut mapped = HashMap::new();
         for point in program.points.values() {
             if let Some(entries) = Entries::of(point.location()) {
@@ -40,14 +40,14 @@ impl<'p> SoftPlc<'p> {
         Self { machine: Machine::new(program), fault: None, mapped, spare: HashMap::new() }
     }
 
-    pub fn scan(&mut self) {
+    pub(crate) fn scan(&mut self) {
         if self.fault.is_none() {
             self.fault = self.machine.scan().err();
         }
     }
 
     /// The reply to one protocol data unit.
-    pub fn answer(&mut self, function: u8, data: &[u8]) -> Vec<u8> {
+    pub(crate) fn answer(&mut self, function: u8, data: &[u8]) -> Vec<u8> {
         match self.serve(function, data) {
             Ok(reply) => [&[function], reply.as_slice()].concat(),
             Err(exception) => vec![function | 0x80, exception as u8],

@@ -15,11 +15,11 @@ use crate::limits;
 /// The unit identifier and the longest protocol data unit.
 const LONGEST_FRAME: usize = 254;
 
-pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
+pub(crate) fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
 }
 
-pub async fn serve(listener: TcpListener, plc: &RefCell<SoftPlc<'_>>) -> Infallible {
+pub(crate) async fn serve(listener: TcpListener, plc: &RefCell<SoftPlc<'_>>) -> Infallible {
     let mut clients = FuturesUnordered::new();
     loop {
         tokio::select! {
@@ -38,7 +38,7 @@ pub async fn serve(listener: TcpListener, plc: &RefCell<SoftPlc<'_>>) -> Infalli
 }
 
 /// Answers one client until it leaves, or sends something that is not Modbus TCP.
-pub async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, plc: &RefCell<SoftPlc<'_>>) -> io::Result<()> {
+pub(crate) async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, plc: &RefCell<SoftPlc<'_>>) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     let (mut header, mut frame) = ([0; 6], [0; LONGEST_FRAME]);
     loop {

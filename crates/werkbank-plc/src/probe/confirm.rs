@@ -28,7 +28,7 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What the client saw of the watched variable.
-pub struct Proof {
+pub(crate) struct Proof {
     pub lead: Lead,
     pub state: State,
     pub before: i64,
@@ -36,14 +36,14 @@ pub struct Proof {
     pub after: Result<i64, Fault>,
 }
 
-pub struct Client<'c, 'p> {
+pub(crate) struct Client<'c, 'p> {
     probe: &'c Probe<'p>,
     pub plc: &'c RefCell<SoftPlc<'p>>,
     modbus: Context,
 }
 
 /// Runs `work` with a client. The PLC, its port and its connections are gone when this returns.
-pub fn with_client<'p, T>(
+pub(crate) fn with_client<'p, T>(
     probe: &Probe<'p>,
     work: impl AsyncFnOnce(&mut Client<'_, 'p>) -> io::Result<T>,
 ) -> io::Result<T> {
@@ -61,7 +61,7 @@ pub fn with_client<'p, T>(
 }
 
 impl Client<'_, '_> {
-    pub async fn confirm(&mut self, lead: &Lead, state: State) -> io::Result<Option<Proof>> {
+    pub(crate) async fn confirm(&mut self, lead: &Lead, state: State) -> io::Result<Option<Proof>> {
         self.restart(&state);
         self.scans(0..=lead.scan);
         let Ok(undisturbed) = self.read(lead.watched()).await? else { return Ok(None) };

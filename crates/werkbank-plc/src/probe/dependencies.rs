@@ -14,7 +14,7 @@ const ENOUGH_CONSTANTS: usize = 8;
 const NEARBY_RUNGS: usize = 48;
 
 /// An index into [`Program::variables`].
-pub type Variable = usize;
+pub(crate) type Variable = usize;
 
 #[derive(Default, Clone)]
 struct Footprint {
@@ -24,7 +24,7 @@ struct Footprint {
 }
 
 #[derive(Default)]
-pub struct Dependencies {
+pub(crate) struct Dependencies {
     variable_of: Vec<Option<u32>>,
     rungs: Vec<Footprint>,
     callees: HashMap<PouId, Footprint>,
@@ -46,7 +46,7 @@ impl Footprint {
 }
 
 impl Dependencies {
-    pub fn new(program: &Program) -> Self {
+    pub(crate) fn new(program: &Program) -> Self {
         let mut variable_of = vec![None; program.image.len()];
         for (variable, cells) in (0..).zip(&program.variables) {
             variable_of[cells.start as usize..cells.end as usize].fill(Some(variable));
@@ -64,23 +64,23 @@ impl Dependencies {
 
     /// `None` for scratch and constants, which carry nothing from one rung to another.
     #[inline]
-    pub fn variable(&self, cell: Cell) -> Option<Variable> {
+    pub(crate) fn variable(&self, cell: Cell) -> Option<Variable> {
         self.variable_of[cell as usize].map(|variable| variable as usize)
     }
 
-    pub fn readers_of(&self, cell: Cell) -> &[usize] {
+    pub(crate) fn readers_of(&self, cell: Cell) -> &[usize] {
         self.variable(cell).map_or(&[], |variable| &self.readers[variable])
     }
 
-    pub fn writers_of(&self, cell: Cell) -> &[usize] {
+    pub(crate) fn writers_of(&self, cell: Cell) -> &[usize] {
         self.variable(cell).map_or(&[], |variable| &self.writers[variable])
     }
 
-    pub fn is_read(&self, cell: Cell) -> bool {
+    pub(crate) fn is_read(&self, cell: Cell) -> bool {
         !self.readers_of(cell).is_empty()
     }
 
-    pub fn is_written(&self, cell: Cell) -> bool {
+    pub(crate) fn is_written(&self, cell: Cell) -> bool {
         !self.writers_of(cell).is_empty()
     }
 
@@ -146,7 +146,7 @@ impl Dependencies {
     }
 
     /// The constants of the rungs that read `cell`, then of those that read what these write, and so on.
-    pub fn constants_near(&self, cell: Cell) -> Vec<f64> {
+    pub(crate) fn constants_near(&self, cell: Cell) -> Vec<f64> {
         let mut found = Footprint::default();
         let mut seen = HashSet::new();
         let mut queue: VecDeque<(Variable, u32)> =
@@ -164,7 +164,7 @@ impl Dependencies {
     }
 
     /// `rungs` with every rung that they depend on, in order; and the variables that all those touch.
-    pub fn slice(&self, rungs: &[usize]) -> (Vec<usize>, HashSet<Variable>) {
+    pub(crate) fn slice(&self, rungs: &[usize]) -> (Vec<usize>, HashSet<Variable>) {
         let (mut slice, mut variables) = (BTreeSet::new(), HashSet::new());
         let mut pending = rungs.to_vec();
         while let Some(rung) = pending.pop() {

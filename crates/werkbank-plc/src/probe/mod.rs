@@ -33,7 +33,7 @@ use crate::{
     rules::flow::Analysis,
 };
 
-pub struct Probed {
+pub(crate) struct Probed {
     pub findings: Vec<(DastFinding, Fingerprint)>,
     /// A fault that the program runs into by itself, and that no finding accounts for.
     pub own_fault: Option<Fault>,
@@ -53,7 +53,7 @@ struct Probe<'p> {
     cancel: &'p AtomicBool,
 }
 
-pub fn budget(project: &Project, program: &Program) -> u64 {
+pub(crate) fn budget(project: &Project, program: &Program) -> u64 {
     let lines = program.pous.iter().filter(|pou| pou.live && !pou.span.in_library()).map(|pou| {
         let source = &project.file(pou.span).source;
         (source.row(pou.span.end) - source.row(pou.span.start)) as u64
@@ -61,7 +61,7 @@ pub fn budget(project: &Project, program: &Program) -> u64 {
     (limits::PROBE_STEPS / 500 * lines.sum::<u64>()).clamp(limits::PROBE_STEPS, limits::PROBE_STEPS_AT_MOST)
 }
 
-pub fn probe(
+pub(crate) fn probe(
     project: &Project,
     program: &Program,
     analysis: &Analysis,

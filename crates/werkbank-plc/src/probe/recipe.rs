@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Removes from `state` what `still_works` does not need, in ever smaller pieces.
-pub fn shrink(mut state: State, mut still_works: impl FnMut(&State) -> bool) -> State {
+pub(crate) fn shrink(mut state: State, mut still_works: impl FnMut(&State) -> bool) -> State {
     let mut piece = state.len();
     while piece > 0 {
         let mut at = 0;

@@ -61,7 +61,7 @@ impl Wording<'_> {
     }
 }
 
-pub fn finding(project: &Project, probe: &Probe, proof: &Proof) -> (DastFinding, Fingerprint) {
+pub(crate) fn finding(project: &Project, probe: &Probe, proof: &Proof) -> (DastFinding, Fingerprint) {
     let secrets = probe.program.files.iter().flat_map(|file| &project.files[*file as usize].secrets.numbers);
     let wording = Wording { probe, secrets: secrets.copied().collect() };
     let (lead, rule, watched) = (&proof.lead, proof.lead.rule(), proof.lead.watched());

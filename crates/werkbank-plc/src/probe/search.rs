@@ -24,7 +24,7 @@ use crate::{
 const LEADS_KEPT: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Effect {
+pub(crate) enum Effect {
     Fault {
         rung: usize,
     },
@@ -38,7 +38,7 @@ pub enum Effect {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Control {
+pub(crate) enum Control {
     Plain,
     Unlimited,
     /// The output comes on although this input holds it off; the value is the one that would release it.
@@ -47,7 +47,7 @@ pub enum Control {
 
 /// A write, and what it did in one state.
 #[derive(Debug, Clone)]
-pub struct Lead {
+pub(crate) struct Lead {
     pub state: usize,
     pub cell: Cell,
     pub value: i64,
@@ -57,7 +57,7 @@ pub struct Lead {
 }
 
 impl Lead {
-    pub fn rule(&self) -> &'static Rule {
+    pub(crate) fn rule(&self) -> &'static Rule {
         match self.effect {
             Effect::Fault { .. } => &catalog::REMOTE_FAULT,
             Effect::Controls { .. } => &catalog::REMOTE_OUTPUT_CONTROL,
@@ -66,13 +66,13 @@ impl Lead {
     }
 
     /// The variable to read, to see the effect.
-    pub fn watched(&self) -> Cell {
+    pub(crate) fn watched(&self) -> Cell {
         if let Effect::Controls { output, .. } = self.effect { output } else { self.cell }
     }
 }
 
 /// For each variable and rule, best first.
-pub type Leads = BTreeMap<(Cell, &'static str), Vec<Lead>>;
+pub(crate) type Leads = BTreeMap<(Cell, &'static str), Vec<Lead>>;
 
 /// For each output that is off, the inputs that hold it off, each with the value that releases it.
 type Holds<'p> = HashMap<Cell, Vec<(&'p Point, i64)>>;
@@ -88,7 +88,7 @@ struct Search<'s, 'p> {
 }
 
 /// The leads, and in how many of the states the search was finished.
-pub fn search(probe: &Probe, base: &State, states: &[State]) -> (Leads, usize) {
+pub(crate) fn search(probe: &Probe, base: &State, states: &[State]) -> (Leads, usize) {
     let writable = probe.handles.iter().filter(|handle| handle.writable).map(|handle| handle.point);
     let outputs = writable.filter(|point| point.location().area == Area::Output);
     let watch: Vec<Cell> = outputs.clone().map(|point| point.cell).collect();

@@ -14,10 +14,10 @@ const COMBINED_STATES: u64 = 32;
 const LEANING_STATES: u64 = 8;
 
 /// Values that are set before the first scan.
-pub type State = Vec<(Cell, i64)>;
+pub(crate) type State = Vec<(Cell, i64)>;
 
 /// A located variable that the world outside the program sets.
-pub struct Handle<'p> {
+pub(crate) struct Handle<'p> {
     pub point: &'p Point,
     pub writable: bool,
     /// Its type's boundaries first, then the program's constants and their neighbours.
@@ -26,7 +26,7 @@ pub struct Handle<'p> {
     ordinary: Vec<i64>,
 }
 
-pub fn handles<'p>(program: &'p Program, dependencies: &Dependencies) -> Vec<Handle<'p>> {
+pub(crate) fn handles<'p>(program: &'p Program, dependencies: &Dependencies) -> Vec<Handle<'p>> {
     let handle = |point: &'p Point| {
         let writable = Entries::writable(point.location()).is_some();
         let matters = dependencies.is_read(point.cell) || point.location().area == Area::Output;
@@ -77,7 +77,7 @@ fn dice(point: &Point, state: u64) -> u64 {
 /// The states to search in. The first changes nothing, and none comes twice.
 ///
 /// `culprits` keep their values: a start command is not at fault because a divisor was zeroed first.
-pub fn states(handles: &[Handle], dependencies: &Dependencies, culprits: &HashSet<Cell>) -> Vec<State> {
+pub(crate) fn states(handles: &[Handle], dependencies: &Dependencies, culprits: &HashSet<Cell>) -> Vec<State> {
     let is_driven = |point: &Point| point.location().area == Area::Output && dependencies.is_written(point.cell);
     let settable = handles.iter().filter(|it| dependencies.is_read(it.point.cell) && !is_driven(it.point));
     let settable = settable.filter(|handle| !culprits.contains(&handle.point.cell));
@@ -111,7 +111,7 @@ pub fn states(handles: &[Handle], dependencies: &Dependencies, culprits: &HashSe
 }
 
 /// States that might keep a program running which faults when everything is zero.
-pub fn remedies(program: &Program, handles: &[Handle]) -> [State; 2] {
+pub(crate) fn remedies(program: &Program, handles: &[Handle]) -> [State; 2] {
     let is_zero = |point: &&Point| point.variable().ty != Scalar::Bool && program.image[point.cell as usize] == 0;
     let zeroed = || handles.iter().map(|handle| handle.point).filter(is_zero);
     let setting = |(number, point): (u32, &Point)| (point.cell, point.variable().ty.value(number.into()));

@@ -7,20 +7,20 @@ use crate::{
 };
 
 /// The write comes just before this scan.
-pub const WRITE: usize = 3;
+pub(crate) const WRITE: usize = 3;
 /// What still holds after this scan is steady.
-pub const STEADY: usize = WRITE + 5;
+pub(crate) const STEADY: usize = WRITE + 5;
 /// The last wait is at least this long, for timers whose presets are computed.
 const LONG_WAIT: i64 = 600 * SECOND;
 
 /// The tick of each scan. All fall on ticks when every task is due, and the clock jumps in between.
-pub struct Timeline {
+pub(crate) struct Timeline {
     pub ticks: Vec<u64>,
     tick_length: i64,
 }
 
 impl Timeline {
-    pub fn new(program: &Program, dependencies: &Dependencies) -> Self {
+    pub(crate) fn new(program: &Program, dependencies: &Dependencies) -> Self {
         let multiple = |all: u64, every: u64| (all / greatest_common_divisor(all, every)).saturating_mul(every);
         let period = program.rungs.iter().map(|rung| rung.every).fold(1, multiple);
         let mut scans: Vec<u64> = (0..=STEADY as u64).collect();
@@ -41,7 +41,7 @@ impl Timeline {
     }
 
     /// Nanoseconds from the write to the end of `scan`.
-    pub fn since_write(&self, scan: usize) -> i64 {
+    pub(crate) fn since_write(&self, scan: usize) -> i64 {
         ((self.ticks[scan] - self.ticks[WRITE - 1]) as i64).saturating_mul(self.tick_length)
     }
 }

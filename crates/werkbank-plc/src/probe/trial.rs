@@ -18,7 +18,7 @@ type Change = (usize, Cell, i64);
 
 /// A watched cell differs from the undisturbed run at the end of a scan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Difference {
+pub(crate) struct Difference {
     pub cell: Cell,
     /// [`STEADY`] if it differs then, else the first in which it does.
     pub scan: usize,
@@ -27,13 +27,13 @@ pub struct Difference {
 }
 
 #[derive(Debug, Default)]
-pub struct Outcome {
+pub(crate) struct Outcome {
     /// With its rung and scan.
     pub fault: Option<(Fault, usize, usize)>,
     pub differences: Vec<Difference>,
 }
 
-pub struct Bench<'p> {
+pub(crate) struct Bench<'p> {
     pub machine: Machine<'p>,
     dependencies: &'p Dependencies,
     timeline: &'p Timeline,
@@ -55,7 +55,7 @@ pub struct Bench<'p> {
 }
 
 impl<'p> Bench<'p> {
-    pub fn new(program: &'p Program, dependencies: &'p Dependencies, timeline: &'p Timeline, watch: &[Cell]) -> Self {
+    pub(crate) fn new(program: &'p Program, dependencies: &'p Dependencies, timeline: &'p Timeline, watch: &[Cell]) -> Self {
         let mut watched = vec![false; program.image.len()];
         watch.iter().for_each(|cell| watched[*cell as usize] = true);
         let mut machine = Machine::new(program);
@@ -77,12 +77,12 @@ impl<'p> Bench<'p> {
     }
 
     /// What `cell` holds just before the write.
-    pub fn before(&self, cell: Cell) -> i64 {
+    pub(crate) fn before(&self, cell: Cell) -> i64 {
         self.start[cell as usize]
     }
 
     /// Records the undisturbed run from the given states. False if `goes_on`, given the steps so far, stopped it.
-    pub fn record(&mut self, states: [&State; 2], goes_on: impl Fn(u64) -> bool) -> bool {
+    pub(crate) fn record(&mut self, states: [&State; 2], goes_on: impl Fn(u64) -> bool) -> bool {
         self.machine.restart();
         states.into_iter().flatten().for_each(|&(cell, value)| self.machine.memory[cell as usize] = value);
         self.broken.fill(false);
@@ -118,7 +118,7 @@ impl<'p> Bench<'p> {
         goes_on(self.machine.steps)
     }
 
-    pub fn write(&mut self, cell: Cell, value: i64) -> Outcome {
+    pub(crate) fn write(&mut self, cell: Cell, value: i64) -> Outcome {
         let mut outcome = Outcome::default();
         self.machine.memory[cell as usize] = value;
         self.compare(cell);

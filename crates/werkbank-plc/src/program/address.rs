@@ -5,14 +5,14 @@ use std::{fmt, str::FromStr};
 use super::Scalar;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Area {
+pub(crate) enum Area {
     Input,
     Output,
     Memory,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Width {
+pub(crate) enum Width {
     Bit,
     Byte,
     Word,
@@ -23,7 +23,7 @@ pub enum Width {
 /// The storage that an address names. In OpenPLC each area and width is an array of its own, so `%MW0` and `%MD0`
 /// do not overlap, while `%IX0.8` and `%IX1.0` do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Location {
+pub(crate) struct Location {
     pub area: Area,
     pub width: Width,
     pub index: u64,
@@ -31,7 +31,7 @@ pub struct Location {
 
 /// A location as the program spelled it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Address {
+pub(crate) struct Address {
     pub location: Location,
     text: String,
 }
@@ -42,7 +42,7 @@ const WIDTHS: [(char, Width); 5] =
 
 impl Width {
     /// The type of an address that is used without a declaration.
-    pub fn natural_type(self) -> Scalar {
+    pub(crate) fn natural_type(self) -> Scalar {
         match self {
             Width::Bit => Scalar::Bool,
             Width::Byte => Scalar::Byte,
@@ -55,7 +55,7 @@ impl Width {
 
 impl Address {
     /// The address of the element `by` places on, in a located array.
-    pub fn advanced(&self, by: u32) -> Self {
+    pub(crate) fn advanced(&self, by: u32) -> Self {
         let index = self.location.index.saturating_add(by.into());
         let text = match self.location.width {
             _ if by == 0 => self.text.clone(),

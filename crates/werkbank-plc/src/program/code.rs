@@ -6,7 +6,7 @@ use super::{Cell, Operator, PouId, Scalar};
 use crate::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Root {
+pub(crate) enum Root {
     /// Relative to the running instance.
     Instance,
     Global,
@@ -15,7 +15,7 @@ pub enum Root {
 }
 
 #[derive(Debug)]
-pub struct Place {
+pub(crate) struct Place {
     pub root: Root,
     pub offset: Cell,
     /// Only those that are not constant.
@@ -23,19 +23,19 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn global(offset: Cell) -> Self {
+    pub(crate) fn global(offset: Cell) -> Self {
         Self { root: Root::Global, offset, indices: Vec::new() }
     }
 
     /// Its cell when every index is at its lower bound.
     #[inline]
-    pub fn first(&self, base: Cell) -> Cell {
+    pub(crate) fn first(&self, base: Cell) -> Cell {
         if self.root == Root::Instance { base + self.offset } else { self.offset }
     }
 }
 
 #[derive(Debug)]
-pub struct Index {
+pub(crate) struct Index {
     pub value: Expression,
     pub low: i64,
     pub high: i64,
@@ -43,7 +43,7 @@ pub struct Index {
 }
 
 #[derive(Debug)]
-pub enum Expression {
+pub(crate) enum Expression {
     Constant(Scalar, i64),
     Load(Scalar, Place),
     /// The cell at which a place starts.
@@ -59,7 +59,7 @@ pub enum Expression {
 
 impl Expression {
     /// The type of what it gives; `LINT` for a cell's number.
-    pub fn ty(&self) -> Scalar {
+    pub(crate) fn ty(&self) -> Scalar {
         match self {
             Self::Binary(operator, ..) if operator.compares() => Scalar::Bool,
             Self::Standard(Standard::Chain(_), ..) => Scalar::Bool,
@@ -74,7 +74,7 @@ impl Expression {
 
 /// The standard functions that are not an operator or a conversion.
 #[derive(Debug, Clone, Copy)]
-pub enum Standard {
+pub(crate) enum Standard {
     Absolute,
     Maths(fn(f64) -> f64),
     Minimum,
@@ -96,7 +96,7 @@ pub enum Standard {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TextFunction {
+pub(crate) enum TextFunction {
     Length,
     Left,
     Right,
@@ -113,7 +113,7 @@ pub enum TextFunction {
 
 /// A call of a function. Nothing is recursive, so each function has one frame.
 #[derive(Debug)]
-pub struct Call {
+pub(crate) struct Call {
     pub pou: PouId,
     pub frame: Cell,
     pub cells: u32,
@@ -124,7 +124,7 @@ pub struct Call {
 }
 
 #[derive(Debug)]
-pub struct Input {
+pub(crate) struct Input {
     pub cell: Cell,
     /// `None` for an elementary value.
     pub copied_cells: Option<u32>,
@@ -133,7 +133,7 @@ pub struct Input {
 
 /// A function call with `EN` or `ENO`.
 #[derive(Debug)]
-pub struct Gated {
+pub(crate) struct Gated {
     pub enable: Expression,
     pub done: Option<Place>,
     pub value: Expression,
@@ -141,13 +141,13 @@ pub struct Gated {
 }
 
 #[derive(Debug)]
-pub struct Statement {
+pub(crate) struct Statement {
     pub span: Span,
     pub action: Action,
 }
 
 #[derive(Debug)]
-pub enum Action {
+pub(crate) enum Action {
     Assign(Place, Expression),
     Copy(Place, Expression, u32),
     Evaluate(Expression),
@@ -165,20 +165,20 @@ pub enum Action {
 }
 
 #[derive(Debug)]
-pub struct Guarded {
+pub(crate) struct Guarded {
     pub span: Span,
     pub condition: Expression,
     pub body: Vec<Statement>,
 }
 
 #[derive(Debug)]
-pub struct CaseArm {
+pub(crate) struct CaseArm {
     pub labels: Vec<(i64, i64)>,
     pub body: Vec<Statement>,
 }
 
 #[derive(Debug)]
-pub struct For {
+pub(crate) struct For {
     pub counter: Place,
     pub ty: Scalar,
     pub from: Expression,

@@ -4,23 +4,23 @@ mod address;
 mod code;
 mod operator;
 mod scalar;
-pub mod walk;
+pub(crate) mod walk;
 
 use std::{collections::BTreeMap, ops::Range};
 
-pub use self::{address::*, code::*, operator::Operator, scalar::*};
+pub(crate) use self::{address::*, code::*, operator::Operator, scalar::*};
 use crate::{
     source::{Diagnostic, Span},
     syntax::ast::Name,
 };
 
 /// An index into a machine's memory.
-pub type Cell = u32;
+pub(crate) type Cell = u32;
 /// An index into [`Program::pous`].
-pub type PouId = usize;
+pub(crate) type PouId = usize;
 
 #[derive(Debug, Default)]
-pub struct Program {
+pub(crate) struct Program {
     pub pous: Vec<Pou>,
     /// The memory before the first scan.
     pub image: Vec<i64>,
@@ -40,7 +40,7 @@ pub struct Program {
 }
 
 #[derive(Debug)]
-pub struct Pou {
+pub(crate) struct Pou {
     pub name: String,
     pub span: Span,
     pub body: Vec<Statement>,
@@ -51,14 +51,14 @@ pub struct Pou {
 
 /// A location that the program uses.
 #[derive(Debug)]
-pub struct Point {
+pub(crate) struct Point {
     pub cell: Cell,
     /// Never empty. The first gives the point its name and type.
     pub names: Vec<Located>,
 }
 
 #[derive(Debug)]
-pub struct Located {
+pub(crate) struct Located {
     pub name: String,
     /// Empty for a global.
     pub pou: String,
@@ -69,18 +69,18 @@ pub struct Located {
 }
 
 impl Point {
-    pub fn variable(&self) -> &Located {
+    pub(crate) fn variable(&self) -> &Located {
         &self.names[0]
     }
 
-    pub fn location(&self) -> Location {
+    pub(crate) fn location(&self) -> Location {
         self.variable().address.location
     }
 }
 
 /// Top-level statements of one program instance that run as a unit; nearly always one statement.
 #[derive(Debug, Clone)]
-pub struct Rung {
+pub(crate) struct Rung {
     pub pou: PouId,
     pub statements: Range<usize>,
     pub base: Cell,
@@ -89,7 +89,7 @@ pub struct Rung {
 }
 
 impl Program {
-    pub fn statements(&self, rung: &Rung) -> &[Statement] {
+    pub(crate) fn statements(&self, rung: &Rung) -> &[Statement] {
         &self.pous[rung.pou].body[rung.statements.clone()]
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Scalar;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Operator {
+pub(crate) enum Operator {
     Add,
     Subtract,
     Multiply,
@@ -28,16 +28,16 @@ pub enum Operator {
 use Operator::*;
 
 impl Operator {
-    pub fn compares(self) -> bool {
+    pub(crate) fn compares(self) -> bool {
         matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
     }
 
-    pub fn divides(self) -> bool {
+    pub(crate) fn divides(self) -> bool {
         matches!(self, Divide | CheckedDivide | Modulo)
     }
 
     /// The comparison that holds when this one does not.
-    pub fn negated(self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         match self {
             Equal => NotEqual,
             NotEqual => Equal,
@@ -50,7 +50,7 @@ impl Operator {
     }
 
     /// The same comparison with its sides swapped.
-    pub fn mirrored(self) -> Self {
+    pub(crate) fn mirrored(self) -> Self {
         match self {
             Less => Greater,
             LessOrEqual => GreaterOrEqual,
@@ -62,7 +62,7 @@ impl Operator {
 
     /// Both operands are of type `ty`. `None` is a division by zero; `/` on reals gives an infinity instead.
     #[inline]
-    pub fn apply(self, ty: Scalar, left: i64, right: i64) -> Option<i64> {
+    pub(crate) fn apply(self, ty: Scalar, left: i64, right: i64) -> Option<i64> {
         let unsigned = matches!(ty, Scalar::Ulint | Scalar::Lword);
         if self.compares() {
             let order = match ty {

@@ -1,10 +1,10 @@
 //! The elementary types. A value of any of them is one `i64`: an integer, nanoseconds, or a float's bits.
 
-pub const SECOND: i64 = 1_000_000_000;
-pub const DAY: i64 = 86_400 * SECOND;
+pub(crate) const SECOND: i64 = 1_000_000_000;
+pub(crate) const DAY: i64 = 86_400 * SECOND;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scalar {
+pub(crate) enum Scalar {
     Bool,
     Sint,
     Int,
@@ -54,15 +54,15 @@ const NAMES: [(&str, Scalar); 22] = [
 ];
 
 impl Scalar {
-    pub fn named(key: &str) -> Option<Self> {
+    pub(crate) fn named(key: &str) -> Option<Self> {
         NAMES.iter().find(|(name, _)| *name == key).map(|&(_, ty)| ty)
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         NAMES.iter().find(|(_, ty)| *ty == self).map_or("", |(name, _)| name)
     }
 
-    pub fn bits(self) -> u32 {
+    pub(crate) fn bits(self) -> u32 {
         match self {
             Bool => 1,
             Sint | Usint | Byte => 8,
@@ -72,25 +72,25 @@ impl Scalar {
         }
     }
 
-    pub fn is_real(self) -> bool {
+    pub(crate) fn is_real(self) -> bool {
         matches!(self, Real | Lreal)
     }
 
-    pub fn is_time(self) -> bool {
+    pub(crate) fn is_time(self) -> bool {
         matches!(self, Time | Date | TimeOfDay | DateAndTime)
     }
 
-    pub fn is_integer(self) -> bool {
+    pub(crate) fn is_integer(self) -> bool {
         self != Bool && !self.is_real() && !self.is_time()
     }
 
-    pub fn is_unsigned(self) -> bool {
+    pub(crate) fn is_unsigned(self) -> bool {
         matches!(self, Bool | Usint | Uint | Udint | Ulint | Byte | Word | Dword | Lword)
     }
 
     /// Keeps the bits that fit.
     #[inline]
-    pub fn wrap(self, value: i64) -> i64 {
+    pub(crate) fn wrap(self, value: i64) -> i64 {
         match self {
             Bool => (value != 0).into(),
             Sint => (value as i8).into(),
@@ -104,7 +104,7 @@ impl Scalar {
     }
 
     /// The least and the greatest value, as numbers.
-    pub fn limits(self) -> (f64, f64) {
+    pub(crate) fn limits(self) -> (f64, f64) {
         match self {
             Real => (f32::MIN.into(), f32::MAX.into()),
             Lreal => (f64::MIN, f64::MAX),
@@ -115,7 +115,7 @@ impl Scalar {
 
     /// The number that `value` stands for; nanoseconds for a time.
     #[inline]
-    pub fn number(self, value: i64) -> f64 {
+    pub(crate) fn number(self, value: i64) -> f64 {
         match self {
             Real => f32::from_bits(value as u32).into(),
             Lreal => f64::from_bits(value as u64),
@@ -126,7 +126,7 @@ impl Scalar {
 
     /// The inverse of [`Self::number`]. Like matiec, it rounds a half to even, and makes a negative unsigned zero.
     #[inline]
-    pub fn value(self, number: f64) -> i64 {
+    pub(crate) fn value(self, number: f64) -> i64 {
         match self {
             Real => (number as f32).to_bits().into(),
             Lreal => number.to_bits() as i64,
@@ -137,7 +137,7 @@ impl Scalar {
 
     /// `FROM_TO_TO(value)`. As a number, a time counts seconds: matiec's choice, not milliseconds.
     #[inline]
-    pub fn convert(self, to: Scalar, value: i64) -> i64 {
+    pub(crate) fn convert(self, to: Scalar, value: i64) -> i64 {
         match (self.is_time(), to.is_time()) {
             (true, true) if self == DateAndTime && to == TimeOfDay => value.rem_euclid(DAY),
             (true, true) if self == DateAndTime && to == Date => value.wrapping_sub(value.rem_euclid(DAY)),
@@ -152,7 +152,7 @@ impl Scalar {
     }
 
     /// `value` in decimal, as [`Self::parse`] reads it.
-    pub fn show(self, value: i64) -> String {
+    pub(crate) fn show(self, value: i64) -> String {
         match self {
             Real => format!("{:?}", f32::from_bits(value as u32)),
             Lreal => format!("{:?}", self.number(value)),
@@ -162,7 +162,7 @@ impl Scalar {
     }
 
     /// A value typed by a person. An integer may be given signed or as its register's content.
-    pub fn parse(self, text: &str) -> Option<i64> {
+    pub(crate) fn parse(self, text: &str) -> Option<i64> {
         let text = text.trim().replace('_', "").to_ascii_uppercase();
         let integer = match text.split_once('#') {
             Some(("T" | "TIME", duration)) if self == Time => return crate::syntax::literal::time(Time, duration),

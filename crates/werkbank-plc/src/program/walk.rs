@@ -4,7 +4,7 @@ use super::{Action, Expression, Guarded, Place, PouId, Statement};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
-pub enum Node<'p> {
+pub(crate) enum Node<'p> {
     Statement(&'p Statement),
     Expression(&'p Expression),
     Read(&'p Place),
@@ -13,7 +13,7 @@ pub enum Node<'p> {
 }
 
 /// Calls `visit` with each node, and the span of the statement or heading that holds it.
-pub fn statements<'p>(body: &'p [Statement], visit: &mut impl FnMut(Node<'p>, Span)) {
+pub(crate) fn statements<'p>(body: &'p [Statement], visit: &mut impl FnMut(Node<'p>, Span)) {
     for statement in body {
         let span = statement.span;
         visit(Node::Statement(statement), span);
@@ -59,7 +59,7 @@ fn place<'p>(access: Node<'p>, place: &'p Place, span: Span, visit: &mut impl Fn
     place.indices.iter().for_each(|index| expression(&index.value, span, visit));
 }
 
-pub fn expression<'p>(node: &'p Expression, span: Span, visit: &mut impl FnMut(Node<'p>, Span)) {
+pub(crate) fn expression<'p>(node: &'p Expression, span: Span, visit: &mut impl FnMut(Node<'p>, Span)) {
     visit(Node::Expression(node), span);
     match node {
         Expression::Constant(..) => {}

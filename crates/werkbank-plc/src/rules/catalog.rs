@@ -2,7 +2,7 @@
 
 use compliance_core::models::Severity::{self, *};
 
-pub struct Rule {
+pub(crate) struct Rule {
     pub id: &'static str,
     pub severity: Severity,
     pub cwe: &'static [u32],

@@ -1,9 +1,9 @@
 //! The rules that find flaws by reading a program.
 
-pub mod catalog;
-pub mod flow;
-pub mod report;
-pub mod text;
+pub(crate) mod catalog;
+pub(crate) mod flow;
+pub(crate) mod report;
+pub(crate) mod text;
 
 mod once;
 
@@ -16,7 +16,7 @@ use crate::{
     source::Span,
 };
 
-pub struct Flaw {
+pub(crate) struct Flaw {
     pub rule: &'static Rule,
     pub severity: Severity,
     pub span: Span,
@@ -40,7 +40,7 @@ impl Flaw {
 }
 
 /// The coding guidelines that need types or addresses.
-pub fn check_program(project: &Project, program: &Program, flaws: &mut Vec<Flaw>) {
+pub(crate) fn check_program(project: &Project, program: &Program, flaws: &mut Vec<Flaw>) {
     overlapping_addresses(program, flaws);
     float_equality(program, flaws);
     once::check(project, program, flaws);

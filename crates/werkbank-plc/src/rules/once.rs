@@ -12,7 +12,7 @@ use crate::{
     source::Span,
 };
 
-pub fn check(project: &Project, program: &Program, flaws: &mut Vec<Flaw>) {
+pub(crate) fn check(project: &Project, program: &Program, flaws: &mut Vec<Flaw>) {
     let outputs = program.points.values().filter(|point| point.location().area == Area::Output);
     let outputs: HashMap<Cell, &Located> = outputs.map(|point| (point.cell, point.variable())).collect();
     let mut first_writers = HashMap::new();

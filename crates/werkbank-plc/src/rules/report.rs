@@ -16,7 +16,7 @@ const SNIPPET_BYTES: usize = 1_000;
 const IGNORE_MARK: &str = "werkbank:ignore";
 
 /// One finding for each statement, or for each variable of a POU: the worst, and then the first.
-pub fn findings(project: &Project, mut flaws: Vec<Flaw>) -> Vec<Finding> {
+pub(crate) fn findings(project: &Project, mut flaws: Vec<Flaw>) -> Vec<Finding> {
     flaws.retain(|flaw| !flaw.span.in_library());
     flaws.sort_by_key(|flaw| (std::cmp::Reverse(flaw.severity), flaw.span));
     let mut distinct = BTreeMap::new();
@@ -72,7 +72,7 @@ fn pou_at(project: &Project, span: Span) -> &str {
     pou.filter(|pou| pou.span.start <= span.start).map_or("", |pou| &pou.name.text)
 }
 
-pub fn is_ignored(project: &Project, span: Span, rule: &str) -> bool {
+pub(crate) fn is_ignored(project: &Project, span: Span, rule: &str) -> bool {
     let file = project.file(span);
     let (source, row) = (&file.source, file.source.row(span.start));
     let first = file.comments.partition_point(|comment| source.row(comment.end) + 1 < row);

@@ -26,7 +26,7 @@ const DIRECTIVES: [&str; 5] = ["attribute", "region", "endregion", "enable code"
 
 const UNUSED_NAMED: usize = 8;
 
-pub fn check_file(file: &File, flaws: &mut Vec<Flaw>) {
+pub(crate) fn check_file(file: &File, flaws: &mut Vec<Flaw>) {
     for (name, span) in &file.secrets.found {
         let title = match name {
             Some(name) => format!("A credential for `{name}` is written into the program"),
@@ -56,7 +56,7 @@ pub fn check_file(file: &File, flaws: &mut Vec<Flaw>) {
     }
 }
 
-pub fn check_unit(file: u32, unit: &Unit, names: &Names, cancel: &AtomicBool, flaws: &mut Vec<Flaw>) {
+pub(crate) fn check_unit(file: u32, unit: &Unit, names: &Names, cancel: &AtomicBool, flaws: &mut Vec<Flaw>) {
     for pou in unit.pous.iter().take_while(|_| !cancel.load(Ordering::Relaxed)) {
         if calls_itself(pou, file, names) {
             let title = format!("`{}` calls itself, directly or through other POUs", pou.name.text);

@@ -14,7 +14,7 @@ use crate::limits;
 /// How much of an XML file is read to tell whether it is a PLCopen project.
 const SNIFF_BYTES: u64 = 16 << 10;
 
-pub fn has_extension(path: &Path, wanted: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
@@ -42,7 +42,7 @@ fn read_start(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let bytes = read_start(path, limits::FILE_BYTES + 1)?;
     if bytes.len() as u64 > limits::FILE_BYTES {
         return Err(io::Error::other(format!("it is over the limit of {} MiB; split it", limits::FILE_BYTES >> 20)));
@@ -51,7 +51,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// UTF-8, UTF-16 or Windows-1252 with any line ending, as text with `\n`.
-pub fn decode(bytes: &[u8]) -> String {
+pub(crate) fn decode(bytes: &[u8]) -> String {
     let encoding = match (Encoding::for_bom(bytes), bytes) {
         (Some((encoding, _)), _) => encoding,
         (None, [1..=255, 0, ..]) => UTF_16LE,
@@ -64,13 +64,13 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// What a walk found, each under its path relative to the root, in the order of those paths.
 #[derive(Default)]
-pub struct Found {
+pub(crate) struct Found {
     pub files: Vec<(String, PathBuf)>,
     pub unreadable: Vec<(String, io::Error)>,
 }
 
 /// Links are not followed: scanned code must not lead us out of its directory.
-pub fn discover(root: &Path, cancel: &AtomicBool) -> Found {
+pub(crate) fn discover(root: &Path, cancel: &AtomicBool) -> Found {
     let mut found = Found::default();
     if root.is_file() {
         let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();

@@ -1,48 +1,48 @@
 //! Source text, and places in it.
 
-pub mod files;
+pub(crate) mod files;
 mod plcopen;
 
 use std::ops::Range;
 
 /// A stretch of one source. `file` counts the project's files; 0 is the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
-pub struct Span {
+pub(crate) struct Span {
     pub file: u32,
     pub start: u32,
     pub end: u32,
 }
 
 impl Span {
-    pub fn to(self, last: Span) -> Span {
+    pub(crate) fn to(self, last: Span) -> Span {
         Span { end: last.end.max(self.start), ..self }
     }
 
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
-    pub fn in_library(self) -> bool {
+    pub(crate) fn in_library(self) -> bool {
         self.file == 0
     }
 }
 
 /// Why a piece of a program can't be read or run.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Diagnostic {
+pub(crate) struct Diagnostic {
     pub span: Span,
     pub message: String,
 }
 
-pub type Checked<T> = Result<T, Diagnostic>;
+pub(crate) type Checked<T> = Result<T, Diagnostic>;
 
-pub fn refuse<T>(span: Span, message: impl Into<String>) -> Checked<T> {
+pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Checked<T> {
     Err(Diagnostic { span, message: message.into() })
 }
 
 /// One file as Structured Text. PLCopen XML is rewritten as such, and remembers where each line came from.
 #[derive(Debug)]
-pub struct Source {
+pub(crate) struct Source {
     pub path: String,
     pub text: String,
     lines: LineIndex,
@@ -51,12 +51,12 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn structured_text(path: &str, text: String) -> Self {
+    pub(crate) fn structured_text(path: &str, text: String) -> Self {
         Self { path: path.to_owned(), lines: LineIndex::new(&text), text, origins: None }
     }
 
     /// Reads a file's bytes as what its name says that it is. The error names the file.
-    pub fn from_bytes(path: &str, bytes: &[u8]) -> Result<Self, String> {
+    pub(crate) fn from_bytes(path: &str, bytes: &[u8]) -> Result<Self, String> {
         let text = files::decode(bytes);
         if !files::has_extension(path.as_ref(), "xml") {
             return Ok(Self::structured_text(path, text));
@@ -66,21 +66,21 @@ impl Source {
     }
 
     /// The line of `text` that holds `offset`, from 0.
-    pub fn row(&self, offset: u32) -> usize {
+    pub(crate) fn row(&self, offset: u32) -> usize {
         self.lines.row(offset as usize)
     }
 
-    pub fn row_start(&self, row: usize) -> usize {
+    pub(crate) fn row_start(&self, row: usize) -> usize {
         self.lines.0[row]
     }
 
     /// The line of the file that holds `offset`, from 1.
-    pub fn line(&self, offset: u32) -> u32 {
+    pub(crate) fn line(&self, offset: u32) -> u32 {
         self.origin(self.row(offset)).0
     }
 
     /// `path:line:column`.
-    pub fn position(&self, offset: u32) -> String {
+    pub(crate) fn position(&self, offset: u32) -> String {
         let row = self.row(offset);
         let (line, column) = self.origin(row);
         let before = self.text.get(self.row_start(row)..offset as usize).map_or(0, |text| text.chars().count());

@@ -9,7 +9,7 @@ use crate::{limits, syntax::DIAGRAM_MARK};
 type Origins = Vec<(u32, u32)>;
 
 /// The text, and for each of its lines a position in the XML. An error starts with `line:column:`.
-pub fn to_structured_text(xml: &str) -> Result<(String, Origins), String> {
+pub(crate) fn to_structured_text(xml: &str) -> Result<(String, Origins), String> {
     let mut writer = Writer { xml, lines: LineIndex::new(xml), text: String::new(), origins: Vec::new() };
     if let Some(offset) = too_deep(xml, limits::NESTING) {
         let (line, column) = writer.position(offset);

@@ -8,7 +8,7 @@ use crate::{
 };
 
 #[derive(Debug, Clone)]
-pub struct Name {
+pub(crate) struct Name {
     pub text: String,
     /// In upper case: names are compared by this.
     pub key: String,
@@ -16,13 +16,13 @@ pub struct Name {
 }
 
 impl Name {
-    pub fn new(text: &str, span: Span) -> Self {
+    pub(crate) fn new(text: &str, span: Span) -> Self {
         Self { text: text.to_owned(), key: text.to_ascii_uppercase(), span }
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Unit {
+pub(crate) struct Unit {
     pub types: Vec<Declaration>,
     /// Declared outside any configuration, as in a file of globals.
     pub globals: Vec<Declaration>,
@@ -31,14 +31,14 @@ pub struct Unit {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PouKind {
+pub(crate) enum PouKind {
     Program,
     FunctionBlock,
     Function,
 }
 
 #[derive(Debug)]
-pub struct Pou {
+pub(crate) struct Pou {
     pub kind: PouKind,
     pub name: Name,
     pub span: Span,
@@ -52,14 +52,14 @@ pub struct Pou {
 }
 
 #[derive(Debug)]
-pub enum Body {
+pub(crate) enum Body {
     Statements(Vec<Statement>),
     /// Written in the named language.
     Other(&'static str),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Section {
+pub(crate) enum Section {
     Local,
     Temporary,
     Input,
@@ -71,7 +71,7 @@ pub enum Section {
 
 /// Variables, fields or a type.
 #[derive(Debug)]
-pub struct Declaration {
+pub(crate) struct Declaration {
     pub names: Vec<Name>,
     pub section: Section,
     pub constant: bool,
@@ -82,7 +82,7 @@ pub struct Declaration {
 }
 
 #[derive(Debug)]
-pub enum TypeSpec {
+pub(crate) enum TypeSpec {
     Named(Name),
     Array(Vec<(Expression, Expression)>, Box<TypeSpec>),
     Struct(Vec<Declaration>),
@@ -91,7 +91,7 @@ pub enum TypeSpec {
 }
 
 #[derive(Debug)]
-pub enum Initial {
+pub(crate) enum Initial {
     Value(Expression),
     /// Each item with its repeat count. `3()` skips three elements.
     Array(Vec<(u64, Option<Initial>)>),
@@ -99,21 +99,21 @@ pub enum Initial {
 }
 
 #[derive(Debug, Default)]
-pub struct Configuration {
+pub(crate) struct Configuration {
     pub globals: Vec<Declaration>,
     pub tasks: Vec<Task>,
     pub instances: Vec<Instance>,
 }
 
 #[derive(Debug)]
-pub struct Task {
+pub(crate) struct Task {
     pub name: Name,
     pub interval: Option<Expression>,
     pub single: Option<Expression>,
 }
 
 #[derive(Debug)]
-pub struct Instance {
+pub(crate) struct Instance {
     pub name: Name,
     /// An index into the configuration's tasks.
     pub task: Option<usize>,
@@ -122,14 +122,14 @@ pub struct Instance {
 }
 
 #[derive(Debug)]
-pub struct Statement {
+pub(crate) struct Statement {
     /// All of a simple statement; the heading of a compound one.
     pub span: Span,
     pub kind: StatementKind,
 }
 
 #[derive(Debug)]
-pub enum StatementKind {
+pub(crate) enum StatementKind {
     Assign(Expression, Expression),
     Call(Expression, Vec<Argument>),
     If(Vec<Guarded>, Vec<Statement>),
@@ -143,7 +143,7 @@ pub enum StatementKind {
 }
 
 #[derive(Debug)]
-pub struct For {
+pub(crate) struct For {
     pub counter: Expression,
     pub from: Expression,
     pub to: Expression,
@@ -152,27 +152,27 @@ pub struct For {
 }
 
 #[derive(Debug)]
-pub struct Guarded {
+pub(crate) struct Guarded {
     pub span: Span,
     pub condition: Expression,
     pub body: Vec<Statement>,
 }
 
 #[derive(Debug)]
-pub struct CaseArm {
+pub(crate) struct CaseArm {
     pub labels: Vec<(Expression, Option<Expression>)>,
     pub body: Vec<Statement>,
 }
 
 #[derive(Debug)]
-pub struct Expression {
+pub(crate) struct Expression {
     pub span: Span,
     pub depth: u32,
     pub kind: ExpressionKind,
 }
 
 #[derive(Debug)]
-pub enum ExpressionKind {
+pub(crate) enum ExpressionKind {
     Integer(i128),
     Real(f64),
     /// A truth value, a duration or a date.
@@ -191,14 +191,14 @@ pub enum ExpressionKind {
 }
 
 #[derive(Debug)]
-pub struct Argument {
+pub(crate) struct Argument {
     pub name: Option<Name>,
     pub direction: Direction,
     pub value: Expression,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
+pub(crate) enum Direction {
     In,
     Out,
     /// `NOT Q => x`.

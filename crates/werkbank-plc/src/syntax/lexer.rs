@@ -4,7 +4,7 @@ use super::literal;
 use crate::{program::Scalar, source::Span};
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Word,
     Symbol,
     Address,
@@ -17,14 +17,14 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Token {
+pub(crate) struct Token {
     pub kind: Kind,
     pub span: Span,
 }
 
 impl Token {
     /// Whether this is the given keyword or symbol.
-    pub fn is(&self, source: &str, text: &str) -> bool {
+    pub(crate) fn is(&self, source: &str, text: &str) -> bool {
         (self.span.end - self.span.start) as usize == text.len()
             && matches!(self.kind, Kind::Word | Kind::Symbol)
             && source[self.span.range()].eq_ignore_ascii_case(text)
@@ -32,7 +32,7 @@ impl Token {
 }
 
 #[derive(Debug, Default)]
-pub struct Lexed {
+pub(crate) struct Lexed {
     pub tokens: Vec<Token>,
     pub comments: Vec<Span>,
     pub pragmas: Vec<Span>,
@@ -46,7 +46,7 @@ const LONGEST_EDITOR_LINE: usize = 4096;
 /// Comments do not nest, as OpenPLC calls matiec.
 const SKIPPED: &[(&str, &str)] = &[("(*", "*)"), ("/*", "*/"), ("//", "\n"), ("{{", "}}"), ("{", "}")];
 
-pub fn lex(text: &str, file: u32) -> Lexed {
+pub(crate) fn lex(text: &str, file: u32) -> Lexed {
     let mut lexed = Lexed::default();
     let mut at = 0;
     loop {

@@ -4,11 +4,11 @@ use chrono::{NaiveDate, NaiveTime, Timelike};
 
 use crate::program::{DAY, SECOND, Scalar};
 
-pub const UNITS: [(&str, i64); 7] =
+const UNITS: [(&str, i64); 7] =
     [("d", DAY), ("h", 3600 * SECOND), ("m", 60 * SECOND), ("s", SECOND), ("ms", 1_000_000), ("us", 1_000), ("ns", 1)];
 
 /// What follows the `#`, in nanoseconds. Dates count from 1970.
-pub fn time(ty: Scalar, text: &str) -> Option<i64> {
+pub(crate) fn time(ty: Scalar, text: &str) -> Option<i64> {
     let text = text.replace('_', "").to_ascii_lowercase();
     match ty {
         Scalar::Time => match text.strip_prefix('-') {
@@ -51,7 +51,7 @@ fn time_of_day(text: &str) -> Option<i64> {
 }
 
 /// A duration as what follows `T#`, such as `1m30s`.
-pub fn duration_text(nanoseconds: i64) -> String {
+pub(crate) fn duration_text(nanoseconds: i64) -> String {
     let mut text = String::from(if nanoseconds < 0 { "-" } else { "" });
     let mut left = nanoseconds.unsigned_abs();
     for (unit, scale) in UNITS {
@@ -64,7 +64,7 @@ pub fn duration_text(nanoseconds: i64) -> String {
 }
 
 /// The bytes of a string literal, given with its quotes.
-pub fn text(quoted: &str) -> Vec<u8> {
+pub(crate) fn text(quoted: &str) -> Vec<u8> {
     let mut rest = &quoted.as_bytes()[1..quoted.len() - 1];
     let mut bytes = Vec::new();
     let hex = |digit: &u8| char::from(*digit).to_digit(16).unwrap_or(0) as u8;

@@ -1,8 +1,8 @@
 //! Structured Text to a syntax tree, by recursive descent.
 
-pub mod ast;
-pub mod lexer;
-pub mod literal;
+pub(crate) mod ast;
+pub(crate) mod lexer;
+pub(crate) mod literal;
 
 mod configuration;
 mod declarations;
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Stands for a body that is not Structured Text. The name of its language follows.
-pub const DIAGRAM_MARK: &str = "__WRITTEN_IN";
+pub(crate) const DIAGRAM_MARK: &str = "__WRITTEN_IN";
 
 /// Words that can't name a variable, besides those that start with `END_`, listed in [`BLOCK_ENDS`].
 const RESERVED: &[&str] = &[
@@ -76,7 +76,7 @@ const BLOCK_ENDS: &[&str] = &[
 ];
 
 /// `tokens` ends with [`Kind::End`].
-pub fn parse(text: &str, tokens: &[Token]) -> Checked<Unit> {
+pub(crate) fn parse(text: &str, tokens: &[Token]) -> Checked<Unit> {
     Parser { text, tokens, at: 0, nesting: 0, uses: Vec::new(), mentions: HashSet::new() }.unit()
 }
 

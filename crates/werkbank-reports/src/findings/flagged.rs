@@ -6,10 +6,10 @@ use std::{
 };
 
 use crate::{
-    MASK, ReadOptions,
+    ReadOptions,
     draft::Code,
     encoding,
-    secrets::{self, values_on_line},
+    secrets::{self, MASK, values_on_line},
     source::{Listing, Reach, Syntax},
 };
 

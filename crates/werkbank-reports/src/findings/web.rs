@@ -3,7 +3,7 @@
 use compliance_core::{fingerprint::Fingerprint, models::DastFinding, text};
 
 use super::{fit, link, merge_repeats, split_title};
-use crate::{MASK, Masker, ReadOptions, draft::Web, secrets};
+use crate::{Masker, ReadOptions, draft::Web, secrets::{self, MASK}};
 
 pub(super) fn finish(all: Vec<Web>, masker: &Masker, options: &ReadOptions) -> Vec<DastFinding> {
     let mut findings = all.into_iter().map(|web| finish_one(web, masker, options)).collect();

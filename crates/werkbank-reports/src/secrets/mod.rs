@@ -16,7 +16,7 @@ pub(crate) use neighbours::mask_neighbour;
 pub(crate) use patterns::{mask_credentials, mask_quoted, mask_suspects};
 
 /// What stands in for a secret. Fingerprints hash it, so it never changes.
-pub const MASK: &str = "***";
+pub(crate) const MASK: &str = "***";
 
 /// Hard-coded password, hard-coded key, hard-coded credentials.
 const SECRET_CWES: [u32; 3] = [259, 321, 798];

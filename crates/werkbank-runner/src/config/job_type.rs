@@ -13,7 +13,7 @@ use serde::Deserialize;
 use werkbank_reports::{Format, SuppressionComment};
 
 use super::Mebibytes;
-use crate::PLC_JOB_TYPE;
+use crate::scanners::PLC_JOB_TYPE;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -18,7 +18,7 @@ pub use select::{LeftOut, Selection};
 use crate::{Config, config::JobType};
 
 /// The job type that runs a PLC program on a soft PLC. Every runner has it.
-pub const PLC_JOB_TYPE: &str = "plc-provision";
+pub(crate) const PLC_JOB_TYPE: &str = "plc-provision";
 
 /// Where a job type is defined.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -19,7 +19,7 @@ pub(super) const NOTICE: Cookie = Cookie("werkbank_notice");
 pub(super) const THEME: Cookie = Cookie("werkbank_theme");
 
 impl Cookie {
-    pub fn read(self, headers: &HeaderMap) -> Option<String> {
+    pub(crate) fn read(self, headers: &HeaderMap) -> Option<String> {
         // Another program on this host may have set a cookie that is not ASCII.
         let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let mut values = pairs.filter_map(|pair| pair.trim_ascii().strip_prefix(self.0.as_bytes())?.strip_prefix(b"="));
@@ -27,14 +27,14 @@ impl Cookie {
     }
 
     /// `Lax`, because a link from a chat, and the way back from the provider, must arrive signed in.
-    pub fn set(self, response: &mut Response, value: &str, life: Duration, https: bool) {
+    pub(crate) fn set(self, response: &mut Response, value: &str, life: Duration, https: bool) {
         let (name, value, secs) = (self.0, URL_SAFE_NO_PAD.encode(value), life.as_secs());
         let secure = if https { "; Secure" } else { "" };
         let line = format!("{name}={value}; Path=/console; Max-Age={secs}; HttpOnly; SameSite=Lax{secure}");
         response.headers_mut().append(header::SET_COOKIE, HeaderValue::try_from(line).expect("base64 is header text"));
     }
 
-    pub fn clear(self, response: &mut Response) {
+    pub(crate) fn clear(self, response: &mut Response) {
         self.set(response, "", Duration::ZERO, false);
     }
 }

@@ -10,48 +10,48 @@ use werkbank_service::Error;
 pub(super) struct Fields(Vec<(String, String)>);
 
 impl Fields {
-    pub fn decode(encoded: &[u8]) -> Self {
+    pub(crate) fn decode(encoded: &[u8]) -> Self {
         let mut fields = Self::default();
         url::form_urlencoded::parse(encoded).for_each(|(name, value)| fields.add(&name, &value));
         fields
     }
 
-    pub fn add(&mut self, name: &str, value: &str) {
+    pub(crate) fn add(&mut self, name: &str, value: &str) {
         if !value.trim().is_empty() {
             self.0.push((name.to_owned(), value.trim().to_owned()));
         }
     }
 
-    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+    pub(crate) fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |field| field.0 == name).map(|field| field.1.as_str())
     }
 
-    pub fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.all(name).next()
     }
 
-    pub fn text(&self, name: &str) -> Option<String> {
+    pub(crate) fn text(&self, name: &str) -> Option<String> {
         self.get(name).map(str::to_owned)
     }
 
-    pub fn parse<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Error> {
+    pub(crate) fn parse<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Error> {
         self.get(name).map(str::parse).transpose().map_err(|error| Error::Invalid(format!("{name}: {error}")))
     }
 
     /// The entries of a field that people fill in with commas between.
-    pub fn list(&self, name: &str) -> Vec<String> {
+    pub(crate) fn list(&self, name: &str) -> Vec<String> {
         let entries = self.all(name).flat_map(|value| value.split(',')).map(str::trim);
         entries.filter(|entry| !entry.is_empty()).map(str::to_owned).collect()
     }
 
     /// The page of the console that a field names, or else `fallback`: never another site.
-    pub fn local_path<'a>(&'a self, name: &str, fallback: &'a str) -> &'a str {
+    pub(crate) fn local_path<'a>(&'a self, name: &str, fallback: &'a str) -> &'a str {
         self.get(name).filter(|path| is_local(path)).unwrap_or(fallback)
     }
 
     /// `path` with this query after `changes`, of which an empty one removes its field. It leads to the first
     /// page of a list unless `changes` holds a cursor.
-    pub fn link(&self, path: &str, changes: &[(&str, &str)]) -> String {
+    pub(crate) fn link(&self, path: &str, changes: &[(&str, &str)]) -> String {
         let kept = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let kept = kept.filter(|(name, _)| *name != "cursor" && changes.iter().all(|change| change.0 != *name));
         let pairs = kept.chain(changes.iter().copied().filter(|change| !change.1.is_empty()));

@@ -31,7 +31,7 @@ impl<E: Into<ApiError>> From<E> for Problem {
 }
 
 impl Problem {
-    pub fn title(&self) -> &'static str {
+    pub(crate) fn title(&self) -> &'static str {
         match self.status {
             StatusCode::NOT_FOUND => "Not found",
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::PAYMENT_REQUIRED => "Not allowed",
@@ -40,7 +40,7 @@ impl Problem {
         }
     }
 
-    pub fn panel(&self) -> Markup {
+    pub(crate) fn panel(&self) -> Markup {
         html! {
             .panel.empty {
                 (Icon::Warning)
@@ -52,7 +52,7 @@ impl Problem {
     }
 
     /// Answers with the form that was refused, so that nothing typed is lost.
-    pub fn with(&self, page: Html<String>) -> Response {
+    pub(crate) fn with(&self, page: Html<String>) -> Response {
         (self.status, page).into_response()
     }
 }

@@ -84,7 +84,7 @@ impl FromRequest<App> for Uploaded {
 
 impl Uploaded {
     /// Reads the rest of the form, and stores its `file`, or the files of its `folder`, as an artifact.
-    pub async fn source(&mut self) -> Result<Option<Source>, Error> {
+    pub(crate) async fn source(&mut self) -> Result<Option<Source>, Error> {
         let scope = &self.visitor.scope;
         let (mut file, mut folder) = (None, None::<FolderUpload>);
         while let Some(mut part) = self.parts.next_field().await.map_err(broken)? {
@@ -125,7 +125,7 @@ impl Uploaded {
     }
 
     /// Reads the rest of the form, and returns its one file.
-    pub async fn report(&mut self) -> Result<Vec<u8>, Error> {
+    pub(crate) async fn report(&mut self) -> Result<Vec<u8>, Error> {
         let (mut report, limit) = (None, usize::try_from(self.report_bytes).unwrap_or(usize::MAX));
         while let Some(mut part) = self.parts.next_field().await.map_err(broken)? {
             match part.file_name() {

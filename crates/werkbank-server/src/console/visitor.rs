@@ -49,21 +49,21 @@ pub(super) fn form_token_of(session: &str) -> String {
 }
 
 impl Visitor {
-    pub fn of(extensions: &Extensions) -> Answer<Self> {
+    pub(crate) fn of(extensions: &Extensions) -> Answer<Self> {
         Ok(extensions.get::<Self>().cloned().ok_or_else(|| Error::Internal("a console route has no gate".into()))?)
     }
 
     /// Whether to offer a change that needs `role`. The gate is what enforces it.
-    pub fn can(&self, role: Role) -> bool {
+    pub(crate) fn can(&self, role: Role) -> bool {
         self.role >= role && !self.frozen
     }
 
     /// Goes first in every form that posts.
-    pub fn form_token(&self) -> Markup {
+    pub(crate) fn form_token(&self) -> Markup {
         html! { input type="hidden" name=(FORM_TOKEN) value=(self.form_token); }
     }
 
-    pub fn check_form(&self, fields: &Fields) -> Result<(), Error> {
+    pub(crate) fn check_form(&self, fields: &Fields) -> Result<(), Error> {
         if fields.get(FORM_TOKEN).unwrap_or("").as_bytes().ct_eq(self.form_token.as_bytes()).into() {
             return Ok(());
         }

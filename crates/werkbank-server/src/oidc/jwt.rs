@@ -25,7 +25,7 @@ pub(super) struct Key {
 
 impl Key {
     /// `None` for a key that is for encryption, is symmetric, or is of a kind that is not supported.
-    pub fn parse(jwk: &Value) -> Option<Self> {
+    pub(crate) fn parse(jwk: &Value) -> Option<Self> {
         use Algorithm::*;
         let text = |name: &str| jwk[name].as_str();
         let verifies = jwk["key_ops"].as_array().is_none_or(|uses| uses.iter().any(|one| one == "verify"));
@@ -62,7 +62,7 @@ fn decode(part: &str) -> Reply<Map<String, Value>> {
 }
 
 impl<'a> Signed<'a> {
-    pub fn parse(token: &'a str) -> Reply<Self> {
+    pub(crate) fn parse(token: &'a str) -> Reply<Self> {
         let (message, signature) = token.rsplit_once('.').unwrap_or_default();
         let (header, payload) = message.split_once('.').unwrap_or_default();
         let header = Jwt(decode(header)?);
@@ -78,12 +78,12 @@ impl<'a> Signed<'a> {
         Ok(Self { algorithm, key_id: header.text("kid").map(str::to_owned), message, payload, signature })
     }
 
-    pub fn may_be_from(&self, key: &Key) -> bool {
+    pub(crate) fn may_be_from(&self, key: &Key) -> bool {
         key.algorithms.contains(&self.algorithm) && (self.key_id.is_none() || self.key_id == key.id)
     }
 
     /// `keys` must have passed [`may_be_from`](Self::may_be_from).
-    pub fn verify(&self, keys: &[Arc<Key>]) -> Reply<Jwt> {
+    pub(crate) fn verify(&self, keys: &[Arc<Key>]) -> Reply<Jwt> {
         let signed_by = |key: &Arc<Key>| {
             jsonwebtoken::crypto::verify(self.signature, self.message.as_bytes(), &key.key, self.algorithm)
                 .unwrap_or(false)
@@ -96,28 +96,28 @@ impl<'a> Signed<'a> {
 pub(super) struct Jwt(pub Map<String, Value>);
 
 impl Jwt {
-    pub fn get(&self, claim: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, claim: &str) -> Option<&Value> {
         self.0.get(claim).filter(|value| !value.is_null())
     }
 
-    pub fn text(&self, claim: &str) -> Option<&str> {
+    pub(crate) fn text(&self, claim: &str) -> Option<&str> {
         self.get(claim)?.as_str()
     }
 
     /// A claim that may be one string or an array of them.
-    pub fn texts(&self, claim: &str) -> Vec<&str> {
+    pub(crate) fn texts(&self, claim: &str) -> Vec<&str> {
         match self.get(claim) {
             Some(Value::Array(values)) => values.iter().filter_map(Value::as_str).collect(),
             _ => self.text(claim).into_iter().collect(),
         }
     }
 
-    pub fn expires_at(&self) -> Reply<Timestamp> {
+    pub(crate) fn expires_at(&self) -> Reply<Timestamp> {
         let secs = self.get("exp").and_then(Value::as_f64).ok_or_else(|| refused("it has no expiry (`exp`)"))?;
         Ok(Timestamp::from_millis((secs * 1_000.0) as i64))
     }
 
-    pub fn check(&self, issuer: &str, audience: Option<&str>, now: Timestamp) -> Reply<()> {
+    pub(crate) fn check(&self, issuer: &str, audience: Option<&str>, now: Timestamp) -> Reply<()> {
         if self.text("iss").map(|named| named.trim_end_matches('/')) != Some(issuer) {
             return Err(refused("its issuer (`iss`) is not this server's WERKBANK_OIDC_ISSUER or Keycloak realm"));
         }

@@ -34,14 +34,14 @@ struct Fetches {
 }
 
 impl Keys {
-    pub fn start(provider: Arc<Provider>) -> Arc<Self> {
+    pub(crate) fn start(provider: Arc<Provider>) -> Arc<Self> {
         let keys = Arc::new(Self { provider, known: RwLock::default(), fetches: tokio::sync::Mutex::default() });
         tokio::spawn(keep_fresh(Arc::downgrade(&keys)));
         keys
     }
 
     /// The keys that may have signed `token`: at least one.
-    pub async fn for_token(self: &Arc<Self>, token: &Signed<'_>) -> Reply<Vec<Arc<Key>>> {
+    pub(crate) async fn for_token(self: &Arc<Self>, token: &Signed<'_>) -> Reply<Vec<Arc<Key>>> {
         let candidates = || {
             let keys: Vec<_> = self.known.read().iter().filter(|key| token.may_be_from(key)).cloned().collect();
             Some(keys).filter(|keys| !keys.is_empty())

@@ -43,7 +43,7 @@ struct KeySet {
 }
 
 impl Provider {
-    pub fn new(settings: &OidcSettings) -> Result<Self, SetupError> {
+    pub(crate) fn new(settings: &OidcSettings) -> Result<Self, SetupError> {
         let realm = settings.keycloak.as_ref().map(|(url, realm)| {
             let mut url = parse("KEYCLOAK_URL", url)?;
             url.path_segments_mut()
@@ -69,7 +69,7 @@ impl Provider {
         Ok(Self { http, issuer, inside, is_keycloak: settings.keycloak.is_some() })
     }
 
-    pub async fn discover(&self) -> Result<Endpoints, String> {
+    pub(crate) async fn discover(&self) -> Result<Endpoints, String> {
         let mut found: Endpoints =
             self.fetch_or_fail(&format!("{}/.well-known/openid-configuration", self.inside)).await?;
         if !self.is_keycloak && found.issuer.trim_end_matches('/') != self.issuer {
@@ -87,7 +87,7 @@ impl Provider {
     }
 
     /// Every published key, as JSON.
-    pub async fn keys(&self) -> Result<Vec<Value>, String> {
+    pub(crate) async fn keys(&self) -> Result<Vec<Value>, String> {
         // Keycloak's discovery document gives its public name, which this server may not be able to reach.
         if self.is_keycloak
             && let Some(KeySet { keys }) = self.fetch(&format!("{}/protocol/openid-connect/certs", self.inside)).await?

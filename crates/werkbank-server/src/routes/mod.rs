@@ -21,11 +21,11 @@ pub(crate) use outputs::{Accepted, Created, Either, MediaTypes, NoContent, Outpu
 
 use crate::router::App;
 
-pub(crate) const RUNNER_PREFIX: &str = "/api/v1/werkbank";
-pub(crate) const ADMIN_PREFIX: &str = "/api/v1/admin";
+const RUNNER_PREFIX: &str = "/api/v1/werkbank";
+const ADMIN_PREFIX: &str = "/api/v1/admin";
 
 /// The paths under `/api/v1` that the customers' gate never sees, since they have gates of their own.
-pub const PUBLIC_PREFIXES: [&str; 2] = [RUNNER_PREFIX, ADMIN_PREFIX];
+const PUBLIC_PREFIXES: [&str; 2] = [RUNNER_PREFIX, ADMIN_PREFIX];
 
 /// Whose routes these are. It decides the gate in front of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,7 +80,7 @@ macro_rules! methods {
 }
 
 impl Routes {
-    pub fn new(api: Api) -> Self {
+    pub(crate) fn new(api: Api) -> Self {
         Self { api, router: Router::new(), described: Vec::new() }
     }
 

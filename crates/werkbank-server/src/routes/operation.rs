@@ -21,7 +21,7 @@ pub(crate) struct Operation {
 
 impl Operation {
     /// A reference to `T`'s schema. A generic type has no name of its own, so it is spelled out.
-    pub fn schema<T: ToSchema>(&mut self) -> Value {
+    pub(crate) fn schema<T: ToSchema>(&mut self) -> Value {
         let mut schema = self.spelled_out::<T>();
         let Some((_, parameter)) = std::any::type_name::<T>().split_once('<') else {
             return if schema["type"] == "string" { schema } else { self.named(&T::name(), schema) };
@@ -46,13 +46,13 @@ impl Operation {
         json!(T::schema())
     }
 
-    pub fn path_id<T: ToSchema>(&mut self) {
+    pub(crate) fn path_id<T: ToSchema>(&mut self) {
         let schema = self.schema::<T>();
         self.ids.push(schema);
     }
 
     /// One query parameter for each field of `T`.
-    pub fn query<T: ToSchema>(&mut self) {
+    pub(crate) fn query<T: ToSchema>(&mut self) {
         let schema = self.spelled_out::<T>();
         let fields = schema["properties"].as_object().expect("query parameters are a struct without flattened fields");
         for (name, field) in fields {
@@ -67,21 +67,21 @@ impl Operation {
         }
     }
 
-    pub fn header(&mut self, name: &str) {
+    pub(crate) fn header(&mut self, name: &str) {
         self.parameters.push(json!({"name": name, "in": "header", "required": true, "schema": {"type": "string"}}));
     }
 
-    pub fn body(&mut self, media_type: &str, schema: Value) {
+    pub(crate) fn body(&mut self, media_type: &str, schema: Value) {
         self.body = Some(json!({"required": true, "content": {media_type: {"schema": schema}}}));
     }
 
-    pub fn json_reply<T: ToSchema>(&mut self, status: u16) {
+    pub(crate) fn json_reply<T: ToSchema>(&mut self, status: u16) {
         let content = json!({"application/json": {"schema": self.schema::<T>()}});
         self.reply(status, Some(content));
     }
 
     /// `content` is an OpenAPI map from media types to their schemas.
-    pub fn reply(&mut self, status: u16, content: Option<Value>) {
+    pub(crate) fn reply(&mut self, status: u16, content: Option<Value>) {
         let reason = axum::http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
         let mut reply = json!({"description": reason});
         if let Some(content) = content {

@@ -95,7 +95,7 @@ impl MediaTypes for PlainText {
 pub(crate) struct Raw<M>(Response, PhantomData<M>);
 
 impl<M> Raw<M> {
-    pub fn new(reply: impl IntoResponse) -> Self {
+    pub(crate) fn new(reply: impl IntoResponse) -> Self {
         Self(reply.into_response(), PhantomData)
     }
 }

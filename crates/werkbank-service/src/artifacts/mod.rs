@@ -34,7 +34,7 @@ pub(crate) struct ArtifactDoc {
 const USE_PRECISION: Duration = Duration::from_secs(3_600);
 
 impl ArtifactDoc {
-    pub fn last_use(&self) -> Timestamp {
+    pub(crate) fn last_use(&self) -> Timestamp {
         self.uploaded_at.max(self.used_at.unwrap_or_default())
     }
 }

@@ -58,21 +58,21 @@ pub(crate) struct Tracked {
 }
 
 impl Tracked {
-    pub fn parse(mut row: FindingRow) -> Result<Self> {
+    pub(crate) fn parse(mut row: FindingRow) -> Result<Self> {
         let doc = serde_json::from_str(&std::mem::take(&mut row.body))?;
         Ok(Self { was: Some((row.version, row.facet.clone())), row, doc })
     }
 
     /// A finding that is not stored yet.
-    pub fn fresh(row: FindingRow, details: Details) -> Self {
+    pub(crate) fn fresh(row: FindingRow, details: Details) -> Self {
         Self { row, doc: FindingDoc { details, history: Vec::new(), verdict: None }, was: None }
     }
 
-    pub fn path(&self) -> Option<&str> {
+    pub(crate) fn path(&self) -> Option<&str> {
         self.doc.details.finding.file_path.as_deref()
     }
 
-    pub fn record(&mut self, event: FindingEvent) {
+    pub(crate) fn record(&mut self, event: FindingEvent) {
         if self.doc.history.len() >= HISTORY_KEPT {
             self.doc.history.remove(1);
         }
@@ -80,7 +80,7 @@ impl Tracked {
     }
 
     /// Opens, fixes or reopens it on the word of `job`.
-    pub fn set_state(&mut self, state: FindingState, job: &JobId, now: Timestamp) {
+    pub(crate) fn set_state(&mut self, state: FindingState, job: &JobId, now: Timestamp) {
         let kind = match state {
             FindingState::Open if self.doc.history.is_empty() => FindingEventKind::Opened,
             _ if state == self.row.facet.state => return,
@@ -94,12 +94,12 @@ impl Tracked {
     }
 
     /// Stores it as it is now, unless it changed since it was read.
-    pub fn save(self) -> Write {
+    pub(crate) fn save(self) -> Write {
         let row = FindingRow { version: Version::fresh(), body: json(&self.doc), ..self.row };
         Write::Finding { row, was: self.was }
     }
 
-    pub fn view(&self) -> StoredFinding {
+    pub(crate) fn view(&self) -> StoredFinding {
         let (row, doc) = (&self.row, &self.doc);
         let Details { finding, web } = doc.details.clone();
         let first_seen_at = doc.history.first().map_or(row.last_seen_at, |event| event.at);

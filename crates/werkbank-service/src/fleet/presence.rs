@@ -43,7 +43,7 @@ impl Offer {
     }
 
     /// A version as it is shown. An odd one is no reason to refuse a lease.
-    pub fn version(stated: &str) -> String {
+    pub(crate) fn version(stated: &str) -> String {
         let mut version = text::single_line(stated).into_owned();
         text::cut(&mut version, 64);
         version
@@ -81,7 +81,7 @@ pub(crate) struct Presence {
 
 impl Presence {
     /// Notes a request for a job.
-    pub fn asked(&self, scope: &Scope, id: &str, offer: Offer, now: Timestamp) {
+    pub(crate) fn asked(&self, scope: &Scope, id: &str, offer: Offer, now: Timestamp) {
         self.note(scope, id, now, now, |contact| {
             if contact.offer.as_deref() != Some(&offer) {
                 (contact.offer, contact.stored_at) = (Some(Arc::new(offer)), None);
@@ -91,13 +91,13 @@ impl Presence {
 
     /// Notes that a runner holds a lease until `expiry`. A heartbeat does not say whether its runner asked for
     /// this one tenant or for all that are `granted` to it, so it counts for whichever of the two is known.
-    pub fn holds(&self, granted: &Scope, tenant: &TenantId, id: &str, expiry: Timestamp, now: Timestamp) {
+    pub(crate) fn holds(&self, granted: &Scope, tenant: &TenantId, id: &str, expiry: Timestamp, now: Timestamp) {
         self.note(granted, id, now, expiry, |_| {});
         self.note(&Some(vec![tenant.clone()]), id, now, expiry, |_| {});
     }
 
     /// Whether a lease of this length can outlast the runner's being online without any further request.
-    pub fn is_long(ttl_secs: u64) -> bool {
+    pub(crate) fn is_long(ttl_secs: u64) -> bool {
         ttl_secs > ONLINE_FOR.as_secs()
     }
 

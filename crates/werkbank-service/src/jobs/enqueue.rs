@@ -101,7 +101,7 @@ impl TenantScope {
     }
 
     /// Checks a new job, apart from its source, and fills in what it leaves to its target.
-    pub(crate) fn draft(&self, target: &Target, new: NewJob) -> Result<JobDoc> {
+    fn draft(&self, target: &Target, new: NewJob) -> Result<JobDoc> {
         check_job_type("job_type", &new.job_type)?;
         let max_attempts = validate::within("max_attempts", new.max_attempts.unwrap_or(DEFAULT_MAX_ATTEMPTS), 1..=100)?;
         new.idempotency_key.iter().try_for_each(|key| validate::name("idempotency_key", key, 512))?;

@@ -18,7 +18,7 @@ pub(super) struct Histogram {
 }
 
 impl Histogram {
-    pub fn observe(&self, time: Duration) {
+    pub(crate) fn observe(&self, time: Duration) {
         self.buckets[BOUNDS.partition_point(|bound| *bound < time.as_secs_f64())].fetch_add(1, Relaxed);
         self.micros.fetch_add(time.as_micros() as u64, Relaxed);
     }
@@ -35,17 +35,17 @@ pub(super) struct Text {
 
 impl Text {
     /// Starts a metric. The samples that follow belong to it.
-    pub fn family(&mut self, name: &'static str, kind: &str, help: &str) -> &mut Self {
+    pub(crate) fn family(&mut self, name: &'static str, kind: &str, help: &str) -> &mut Self {
         let _ = writeln!(self.written, "# HELP werkbank_{name} {help}\n# TYPE werkbank_{name} {kind}");
         self.family = name;
         self
     }
 
-    pub fn sample(&mut self, labels: Labels, value: impl Display) {
+    pub(crate) fn sample(&mut self, labels: Labels, value: impl Display) {
         self.line("", labels, value);
     }
 
-    pub fn histogram(&mut self, labels: Labels, histogram: &Histogram) {
+    pub(crate) fn histogram(&mut self, labels: Labels, histogram: &Histogram) {
         let mut count = 0;
         for (index, bucket) in histogram.buckets.iter().enumerate() {
             count += bucket.load(Relaxed);

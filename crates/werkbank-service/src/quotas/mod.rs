@@ -21,7 +21,7 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub fn forget(&self, tenant: &TenantId) {
+    pub(crate) fn forget(&self, tenant: &TenantId) {
         self.requests.lock().remove(tenant);
         self.queued.lock().remove(tenant);
     }

@@ -41,7 +41,7 @@ impl Kind for ScanCounter {
 }
 
 impl ScanCounter {
-    pub fn take(&mut self) -> u64 {
+    pub(crate) fn take(&mut self) -> u64 {
         self.last += 1;
         self.last
     }

@@ -82,7 +82,7 @@ impl TenantScope {
     }
 
     /// Those of `ids` that exist, in any order.
-    pub async fn targets_by_id(&self, ids: impl Iterator<Item = &TargetId>) -> Result<Vec<Target>> {
+    pub(crate) async fn targets_by_id(&self, ids: impl Iterator<Item = &TargetId>) -> Result<Vec<Target>> {
         let addresses = ids.map(|id| part(&self.tenant, id)).collect();
         Ok(records::load_all(self.store(), addresses).await?.into_iter().map(|target| target.value).collect())
     }

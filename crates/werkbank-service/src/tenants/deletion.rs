@@ -43,20 +43,20 @@ impl Kind for TenantName {
 }
 
 impl TenantName {
-    pub fn address(id: &TenantId) -> Address<Self> {
+    pub(crate) fn address(id: &TenantId) -> Address<Self> {
         Address::global(id.as_str())
     }
 
-    pub fn in_use(id: &TenantId) -> Self {
+    pub(crate) fn in_use(id: &TenantId) -> Self {
         Self { tenant: id.clone(), deletion: None }
     }
 
-    pub fn is_deleted(&self) -> bool {
+    pub(crate) fn is_deleted(&self) -> bool {
         self.deletion.is_some()
     }
 
     /// Succeeds once a new tenant with this id could inherit nothing from the old one.
-    pub async fn wait_until_free(&self, service: &Service) -> Result<()> {
+    pub(crate) async fn wait_until_free(&self, service: &Service) -> Result<()> {
         let taken = |code, state| Err(Error::Conflict { code, message: format!("tenant {} {state}", self.tenant) });
         match self.deletion {
             None => taken("tenant_exists", "already exists"),

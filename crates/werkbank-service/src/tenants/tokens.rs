@@ -78,7 +78,7 @@ impl Kind for OwnedToken {
 
 impl TokenDoc {
     /// A new token, and its one showing in the clear.
-    pub fn issue(
+    pub(crate) fn issue(
         now: Timestamp,
         actor: &str,
         owner: Option<TenantId>,
@@ -98,7 +98,7 @@ impl TokenDoc {
         Ok((doc, issued))
     }
 
-    pub fn insert(&self) -> Vec<Write> {
+    pub(crate) fn insert(&self) -> Vec<Write> {
         let entry = self.entry().map(|entry| entry.put(&OwnedToken { id: self.id.clone() }, Expect::Any));
         entry.into_iter().chain([Address::global(&self.id).put(self, Expect::Absent)]).collect()
     }

@@ -34,7 +34,7 @@ pub(crate) struct Courier {
 }
 
 impl Courier {
-    pub fn new(allowed: &[AllowedHost]) -> Self {
+    pub(crate) fn new(allowed: &[AllowedHost]) -> Self {
         Self { sender: Sender::new(allowed), busy: Mutex::default() }
     }
 }

@@ -44,18 +44,18 @@ impl Kind for DeliveryDoc {
 }
 
 impl DeliveryDoc {
-    pub fn new(webhook: &str, event: WebhookEvent, happened_at: Timestamp, data: Value) -> Self {
+    pub(crate) fn new(webhook: &str, event: WebhookEvent, happened_at: Timestamp, data: Value) -> Self {
         let body = json!({"type": event, "timestamp": happened_at, "data": data}).to_string();
         let delivery = Delivery::new(new_id::<String>("msg"), event, happened_at);
         Self { webhook: webhook.to_owned(), delivery, body, failures: 0 }
     }
 
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         format!("{}/{}", self.webhook, self.delivery.id)
     }
 
     /// Ends an attempt.
-    pub fn settle(&mut self, reply: Result<StatusCode, String>, now: Timestamp) {
+    pub(crate) fn settle(&mut self, reply: Result<StatusCode, String>, now: Timestamp) {
         let delivery = &mut self.delivery;
         delivery.status = reply.as_ref().ok().map(StatusCode::as_u16);
         delivery.error = match reply {

@@ -37,7 +37,7 @@ impl Kind for Endpoint {
 }
 
 impl Endpoint {
-    pub fn headers(&self, id: &str, body: &str, now: Timestamp) -> [(&'static str, String); 3] {
+    pub(crate) fn headers(&self, id: &str, body: &str, now: Timestamp) -> [(&'static str, String); 3] {
         let secs = now.millis() / 1_000;
         let replaced = self.replaced.iter().filter(|(_, until)| now < *until).map(|(key, _)| key);
         let signatures: Vec<_> = [&self.key].into_iter().chain(replaced).map(|key| key.sign(id, secs, body)).collect();

@@ -24,7 +24,7 @@ pub(super) struct News {
 
 impl News {
     /// `None` if the target has been deleted.
-    pub async fn of(scope: &TenantScope, doc: &JobDoc) -> Result<Option<Self>> {
+    pub(crate) async fn of(scope: &TenantScope, doc: &JobDoc) -> Result<Option<Self>> {
         let target_name = match scope.target(&doc.job.target_id).await {
             Err(Error::NotFound(_)) => return Ok(None),
             target => target?.name,
@@ -72,7 +72,7 @@ impl News {
     }
 
     /// The events that `webhook` asks for, each with its `data`.
-    pub fn for_webhook(&self, webhook: &Webhook) -> Vec<(WebhookEvent, Value)> {
+    pub(crate) fn for_webhook(&self, webhook: &Webhook) -> Vec<(WebhookEvent, Value)> {
         let wanted = |severity: Severity| Some(severity) >= webhook.min_severity;
         let counted = || self.by_severity.iter().filter(|(severity, _)| wanted(**severity));
         let (mut events, total) = (Vec::new(), counted().map(|(_, count)| count).sum::<u64>());

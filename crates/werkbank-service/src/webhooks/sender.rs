@@ -66,18 +66,18 @@ pub(super) struct Sender {
 }
 
 impl Sender {
-    pub fn new(allowed: &[AllowedHost]) -> Self {
+    pub(crate) fn new(allowed: &[AllowedHost]) -> Self {
         Self { allowed: Allowed(allowed.into()), http: OnceLock::new() }
     }
 
     /// Tells early what [`post`](Self::post) would refuse. It makes no connection.
-    pub async fn check(&self, url: &Url) -> Result<(), NotAllowed> {
+    pub(crate) async fn check(&self, url: &Url) -> Result<(), NotAllowed> {
         let Some(name) = self.allowed.name_of(url)? else { return Ok(()) };
         tokio::time::timeout(TIMEOUT, self.allowed.addresses(name)).await.map_err(|_| NotAllowed)?.map(drop)
     }
 
     /// The reply's body is never read, so nothing that the server can reach is shown to a tenant.
-    pub async fn post(&self, url: &str, headers: [(&str, String); 3], body: String) -> Result<StatusCode, String> {
+    pub(crate) async fn post(&self, url: &str, headers: [(&str, String); 3], body: String) -> Result<StatusCode, String> {
         let url = Url::parse(url).map_err(|error| error.to_string())?;
         self.allowed.name_of(&url).map_err(|error| error.to_string())?;
         let http = self.http.get_or_init(|| self.client().map_err(describe)).as_ref()?;

@@ -10,15 +10,15 @@ use sha2::Sha256;
 pub(super) struct SigningKey([u8; 32]);
 
 impl SigningKey {
-    pub fn generate() -> Self {
+    pub(crate) fn generate() -> Self {
         Self(rand::random())
     }
 
-    pub fn expose(&self) -> String {
+    pub(crate) fn expose(&self) -> String {
         format!("whsec_{}", BASE64_STANDARD.encode(self.0))
     }
 
-    pub fn sign(&self, id: &str, unix_secs: i64, body: &str) -> String {
+    pub(crate) fn sign(&self, id: &str, unix_secs: i64, body: &str) -> String {
         let mut mac = Hmac::<Sha256>::new_from_slice(&self.0).expect("HMAC takes a key of any length");
         mac.update(format!("{id}.{unix_secs}.{body}").as_bytes());
         format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))

@@ -11,7 +11,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// Only entries since then: a duration (7d), a date or a time
     #[arg(long, value_name = "WHEN", value_parser = past_time)]
     since: Option<Timestamp>,
@@ -23,7 +23,7 @@ pub struct Args {
     operator: bool,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let entries = connection::with(globals, async |connection| {
         let client = if args.operator { connection.admin()? } else { connection.customer().await? };
         let (mut entries, mut request) = (Vec::new(), PageRequest::new(1_000, None));

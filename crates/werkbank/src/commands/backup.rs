@@ -18,17 +18,17 @@ use crate::{
 #[command(after_help = "The store is the data directory, or the database that --store names. To move to MongoDB:
   werkbank backup all.tar.gz
   werkbank restore all.tar.gz --store mongodb://db.example.com/werkbank")]
-pub struct Args {
+pub(crate) struct Args {
     /// The backup file
     file: PathBuf,
 }
 
-pub async fn backup(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn backup(args: Args, globals: &Globals) -> Result<()> {
     let (location, counts) = transfer(globals, &args.file, werkbank_store::backup).await?;
     report(globals, counts, format!("Saved {} from {location} to {}.", contents(counts), args.file.display()))
 }
 
-pub async fn restore(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn restore(args: Args, globals: &Globals) -> Result<()> {
     let (location, counts) = transfer(globals, &args.file, werkbank_store::restore).await?;
     report(globals, counts, format!("Restored {} into {location}.", contents(counts)))
 }

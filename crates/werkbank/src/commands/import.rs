@@ -28,7 +28,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     /// The report, or - for standard input
     file: PathBuf,
     /// The target that owns the findings; created if missing
@@ -53,7 +53,7 @@ pub struct Args {
     gate: Gate,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let limits = limits_from_environment()?;
     let (path, _scratch) = as_regular_file(&args.file, limits.result_bytes)?;
     let import = Import { args: &args, path, limits };

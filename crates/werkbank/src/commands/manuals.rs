@@ -8,25 +8,25 @@ use clap::CommandFactory;
 use crate::{Cli, output};
 
 #[derive(Debug, clap::Args)]
-pub struct CompletionsArgs {
+pub(crate) struct CompletionsArgs {
     #[arg(ignore_case = true)]
     shell: clap_complete::Shell,
 }
 
 #[derive(Debug, clap::Args)]
-pub struct ManArgs {
+pub(crate) struct ManArgs {
     /// Write a page for every command into this directory [default: print the main page]
     directory: Option<PathBuf>,
 }
 
-pub fn completions(args: CompletionsArgs) -> Result<()> {
+pub(crate) fn completions(args: CompletionsArgs) -> Result<()> {
     // The generator panics if a write fails.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "werkbank", &mut script);
     output::stream(|out| out.write_all(&script))
 }
 
-pub fn man(args: ManArgs) -> Result<()> {
+pub(crate) fn man(args: ManArgs) -> Result<()> {
     let Some(directory) = args.directory else {
         return output::stream(|out| clap_mangen::Man::new(Cli::command()).render(out));
     };

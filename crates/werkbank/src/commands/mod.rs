@@ -18,12 +18,12 @@ mod tokens;
 mod up;
 mod webhooks;
 
-pub use self::scanners::install as install_scanners;
+pub(crate) use self::scanners::install as install_scanners;
 use crate::options::Globals;
 
 #[derive(Debug, clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
-pub enum Command {
+pub(crate) enum Command {
     /// Scan files or a URL, and show the findings
     Scan(scan::Args),
     /// Land a report that a scanner wrote elsewhere
@@ -67,7 +67,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, globals: &Globals) -> anyhow::Result<()> {
+    pub(crate) async fn run(self, globals: &Globals) -> anyhow::Result<()> {
         match self {
             Self::Audit(args) => audit::run(args, globals).await,
             Self::Backup(args) => backup::backup(args, globals).await,
@@ -91,7 +91,7 @@ impl Command {
         }
     }
 
-    pub fn runs_until_stopped(&self) -> bool {
+    pub(crate) fn runs_until_stopped(&self) -> bool {
         matches!(self, Self::Serve(_) | Self::Up(_) | Self::Runner(_))
     }
 }

@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -43,7 +43,7 @@ struct Run {
     set: Vec<String>,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let Action::Run(Run { file, cycles, modbus, set }) = args.action;
     if let Some(listen) = modbus {
         let (mut signals, json) = (Signals::listen()?, globals.json());

@@ -11,7 +11,7 @@ use crate::{options::Globals, scan::ConfigFlag, secrets, signals::Signals};
 #[derive(Debug, clap::Args)]
 #[command(after_help = "The token comes from WERKBANK_RUNNER_TOKEN, or from the file that WERKBANK_RUNNER_TOKEN_FILE \
                         names. The first SIGINT or SIGTERM lets running jobs finish; the second gives them back.")]
-pub struct Args {
+pub(crate) struct Args {
     /// Serve only this tenant [default: every tenant that the token may serve]
     #[arg(long, env = "WERKBANK_TENANT", value_name = "ID")]
     tenant: Option<TenantId>,
@@ -21,7 +21,7 @@ pub struct Args {
 
 /// The flags that `up` has too.
 #[derive(Debug, clap::Args)]
-pub struct RunnerFlags {
+pub(crate) struct RunnerFlags {
     #[command(flatten)]
     config: ConfigFlag,
     /// How many jobs run at once
@@ -38,7 +38,7 @@ pub struct RunnerFlags {
 
 impl RunnerFlags {
     /// Reads the configuration now, and makes the runner once there is a server.
-    pub fn prepare(self, globals: &Globals) -> Result<impl FnOnce(Client) -> Runner> {
+    pub(crate) fn prepare(self, globals: &Globals) -> Result<impl FnOnce(Client) -> Runner> {
         let toolbox = self.config.load(globals)?;
         Ok(move |client| {
             let runner = Runner::new(client, toolbox.config, toolbox.data_dir);
@@ -48,7 +48,7 @@ impl RunnerFlags {
     }
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let mut signals = Signals::listen()?;
     let url = globals.server().context("a runner needs a server: give --server URL, or run both with `werkbank up`")?;
     let client = globals.client(url, &secrets::require(secrets::RUNNER_TOKEN, "a runner token")?)?;
@@ -56,7 +56,7 @@ pub async fn run(args: Args, globals: &Globals) -> Result<()> {
 }
 
 /// Runs until the first signal's drain is over, or the second signal.
-pub async fn work(runner: Runner, signals: &mut Signals) -> Result<()> {
+pub(crate) async fn work(runner: Runner, signals: &mut Signals) -> Result<()> {
     let (drain, abort) = (CancellationToken::new(), CancellationToken::new());
     let obey = async {
         signals.next().await;

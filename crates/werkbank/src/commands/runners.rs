@@ -11,7 +11,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -30,7 +30,7 @@ enum Action {
 
 const NOBODY: &str = "No runner has asked for a job.";
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     connection::with(globals, async |connection| match args.action {
         Action::List { all: false } => {
             let header = ["id", "status", "last contact", "version", "types", "labels", "jobs"];

@@ -22,7 +22,7 @@ use crate::{
   werkbank scan src --with bandit --fail-on high
   werkbank scan . --base origin/main --fail-on medium
   werkbank scan http://localhost:8000 --with wapiti")]
-pub struct Args {
+pub(crate) struct Args {
     /// A directory, a file, a tar, tar.gz or zip archive, a running web app, or a git URL
     #[arg(value_name = "PATH|URL", default_value = ".", value_hint = clap::ValueHint::AnyPath)]
     subject: OsString,
@@ -67,7 +67,7 @@ struct Scan<'a> {
     target_name: String,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let subject = Subject::parse(&args.subject, args.git_ref.clone())?;
     let mut scan = Scan {
         args: &args,

@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -74,7 +74,7 @@ impl<'a> Row<'a> {
     }
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     match args.action {
         Action::List { config } => {
             let catalogue = config.load(globals)?.catalogue();
@@ -95,7 +95,7 @@ pub async fn run(args: Args, globals: &Globals) -> Result<()> {
     }
 }
 
-pub async fn install(data_dir: &Path, names: Vec<String>) -> Result<Vec<Installed>> {
+pub(crate) async fn install(data_dir: &Path, names: Vec<String>) -> Result<Vec<Installed>> {
     let progress = Progress::start(format_args!("Installing {}", names.join(", ")));
     let data_dir = PathBuf::from(data_dir);
     let installed = match tokio::task::spawn_blocking(move || werkbank_runner::install(&data_dir, &names)).await? {

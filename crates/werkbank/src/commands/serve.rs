@@ -14,12 +14,12 @@ use crate::{
 #[command(after_help = "The runner API needs WERKBANK_RUNNER_TOKEN or --scoped-runners, and the admin API needs \
                         ADMIN_API_TOKEN. WERKBANK_RUNNER_TOKEN_PREVIOUS is accepted too, while runners move to a new \
                         token. For each variable, NAME_FILE names a file that holds the token.")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     server: ServerFlags,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let mut signals = Signals::listen()?;
     let gates = args.server.gates()?;
     if gates.runner_tokens.is_empty() && !gates.scoped_runners {

@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "With --server, these need the admin token in ADMIN_API_TOKEN.")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -90,7 +90,7 @@ fn bytes(text: &str) -> Result<Quota, String> {
     quota(text, size(0, GIB << 20))
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     if let Action::Delete { id, yes: false } = &args.action {
         confirm(id)?;
     }

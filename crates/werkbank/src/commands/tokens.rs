@@ -19,7 +19,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "With --tenant you act as the operator (ADMIN_API_TOKEN, with --server). Without it you act \
                         as an admin of your own tenant (WERKBANK_TOKEN).")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -70,7 +70,7 @@ struct Create {
     expires: Option<Timestamp>,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     connection::with(globals, async |connection| match args.action {
         Action::Create(new) => {
             let issued = create(new, connection).await?;

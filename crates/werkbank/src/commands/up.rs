@@ -16,14 +16,14 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "The printed tokens last until it stops; `werkbank tokens create` makes lasting ones. \
                         Commands on the same data directory need no token.")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     runner: RunnerFlags,
     #[command(flatten)]
     server: ServerFlags,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let mut signals = Signals::listen()?;
     let (make_runner, mut gates) = (args.runner.prepare(globals)?, args.server.gates()?);
     // A token from the environment is used, and not printed.

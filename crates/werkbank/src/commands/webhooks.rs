@@ -21,7 +21,7 @@ use crate::{
 const PING_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -72,7 +72,7 @@ enum Action {
     Retry { id: String, delivery: String },
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     connection::as_customer(globals, async |client| match args.action {
         Action::Create { url, selection } => {
             let mut new = NewWebhook::new(url);

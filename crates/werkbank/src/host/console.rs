@@ -10,7 +10,7 @@ const CLIENT_SECRET: &str = "WERKBANK_OIDC_CLIENT_SECRET";
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Console")]
-pub struct ConsoleFlags {
+pub(crate) struct ConsoleFlags {
     /// The address at which browsers and runners reach this server [default: that of each request]
     #[arg(long, env = "WERKBANK_PUBLIC_URL", value_name = "URL")]
     public_url: Option<String>,
@@ -27,7 +27,7 @@ fn given(flag: Option<&String>) -> Option<&str> {
 }
 
 impl ConsoleFlags {
-    pub fn settings(&self, has_provider: bool, tls: bool) -> Result<ConsoleSettings> {
+    pub(crate) fn settings(&self, has_provider: bool, tls: bool) -> Result<ConsoleSettings> {
         let public_url = given(self.public_url.as_ref()).map(|text| match Url::parse(text) {
             Ok(url) if matches!(url.scheme(), "http" | "https") && url.path() == "/" => Ok(url),
             _ => bail!("--public-url must be a scheme and a host without a path, such as https://werkbank.example.com"),

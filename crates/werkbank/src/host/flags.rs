@@ -15,7 +15,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct ServerFlags {
+pub(crate) struct ServerFlags {
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "WERKBANK_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8470")]
     pub listen: String,
@@ -37,7 +37,7 @@ pub struct ServerFlags {
 }
 
 impl ServerFlags {
-    pub fn settings(&self) -> Result<Settings> {
+    pub(crate) fn settings(&self) -> Result<Settings> {
         Ok(self.operations.apply(Settings {
             limits: self.limits.limits(),
             quotas: self.quotas.quotas(),
@@ -46,7 +46,7 @@ impl ServerFlags {
     }
 
     /// What the public listener accepts.
-    pub fn gates(&self) -> Result<Gates> {
+    pub(crate) fn gates(&self) -> Result<Gates> {
         let runner_tokens = [secrets::read(secrets::RUNNER_TOKEN)?, secrets::read(secrets::PREVIOUS_RUNNER_TOKEN)?];
         let (runner_tokens, admin_token): (Vec<_>, _) =
             (runner_tokens.into_iter().flatten().collect(), secrets::read(secrets::ADMIN_TOKEN)?);
@@ -68,7 +68,7 @@ impl ServerFlags {
 }
 
 /// For commands that have no flags for the limits: the variables apply to them too.
-pub fn limits_from_environment() -> Result<Limits> {
+pub(crate) fn limits_from_environment() -> Result<Limits> {
     let command = options::ignore_blank_variables(LimitFlags::augment_args(clap::Command::new("werkbank")));
     let matches = command.try_get_matches_from(["werkbank"]);
     let flags = matches.and_then(|matches| LimitFlags::from_arg_matches(&matches)).map_err(|error| {

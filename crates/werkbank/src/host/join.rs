@@ -21,7 +21,7 @@ const FILE: &str = "server.json";
 
 /// The address and the credentials of a private listener.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Access {
+pub(crate) struct Access {
     address: SocketAddr,
     /// Whose loopback the address is on: containers can share a directory without sharing a network.
     network: Option<PathBuf>,
@@ -49,15 +49,15 @@ impl Access {
         Ok(Client::builder(format!("http://{}", self.address)).token(token).build()?)
     }
 
-    pub fn customer(&self) -> Result<Client> {
+    pub(crate) fn customer(&self) -> Result<Client> {
         self.client(&self.customer_token)
     }
 
-    pub fn admin(&self) -> Result<Client> {
+    pub(crate) fn admin(&self) -> Result<Client> {
         self.client(&self.admin_token)
     }
 
-    pub fn runner(&self) -> Result<Client> {
+    pub(crate) fn runner(&self) -> Result<Client> {
         self.client(&self.runner_token)
     }
 }

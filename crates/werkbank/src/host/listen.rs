@@ -9,7 +9,7 @@ use tokio::net::{TcpListener, TcpSocket, lookup_host};
 /// Every runner reconnects at the same moment after a restart. The kernel lowers this to its own limit.
 const BACKLOG: u32 = 65_535;
 
-pub async fn bind(address: &str) -> Result<TcpListener> {
+pub(crate) async fn bind(address: &str) -> Result<TcpListener> {
     let resolved = lookup_host(address).await.ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     let resolved = resolved
         .with_context(|| format!("cannot listen on {address:?}: give a host and a port, as in 127.0.0.1:8470"))?;
@@ -24,7 +24,7 @@ fn open(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Each long poll holds a file descriptor, and the usual soft limit is 1,024.
-pub fn raise_open_file_limit() {
+pub(crate) fn raise_open_file_limit() {
     let limit = getrlimit(Resource::Nofile);
     let wanted = limit.maximum.unwrap_or(u64::MAX).min(1 << 20);
     if limit.current.is_some_and(|current| current < wanted)

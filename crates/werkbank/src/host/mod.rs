@@ -18,7 +18,7 @@ use werkbank_server::{Gates, Transport};
 use werkbank_service::{Secret, Service, Settings};
 use werkbank_store::{Location, Store, StoreError};
 
-pub use self::{
+pub(crate) use self::{
     flags::{ServerFlags, limits_from_environment},
     join::Access,
     public::Server,
@@ -26,19 +26,19 @@ pub use self::{
 use crate::output;
 
 /// The tenant that local commands act as.
-pub fn default_tenant() -> TenantId {
+pub(crate) fn default_tenant() -> TenantId {
     "default".parse().expect("a valid tenant id")
 }
 
 /// What became of an attempt to use a store.
-pub enum Claim<T> {
+pub(crate) enum Claim<T> {
     Ours(T),
     /// A running `serve` or `up` owns the data directory.
     Served(Access),
 }
 
 /// Repeats `attempt` for as long as a command other than a server owns the data directory.
-pub async fn claim<T>(location: &Location, attempt: impl AsyncFn() -> Result<T, StoreError>) -> Result<Claim<T>> {
+pub(crate) async fn claim<T>(location: &Location, attempt: impl AsyncFn() -> Result<T, StoreError>) -> Result<Claim<T>> {
     let (started, mut noted) = (Instant::now(), false);
     loop {
         match (attempt().await, location) {
@@ -58,7 +58,7 @@ pub async fn claim<T>(location: &Location, attempt: impl AsyncFn() -> Result<T, 
 }
 
 /// A running service, with a private loopback listener whose credentials exist only in memory.
-pub struct Host {
+pub(crate) struct Host {
     pub service: Service,
     pub access: Access,
     stop: CancellationToken,
@@ -66,7 +66,7 @@ pub struct Host {
 }
 
 impl Host {
-    pub async fn start(store: std::sync::Arc<dyn Store>, settings: Settings) -> Result<Self> {
+    pub(crate) async fn start(store: std::sync::Arc<dyn Store>, settings: Settings) -> Result<Self> {
         let listener = listen::bind("127.0.0.1:0").await?;
         let (customer, admin, runner) = (Secret::generate("wbt"), Secret::generate("wba"), Secret::generate("wbr"));
         let access = Access::new(listener.local_addr()?, &customer, &admin, &runner);
@@ -89,7 +89,7 @@ impl Host {
     }
 
     /// Ends the long polls, lets the requests under way finish, and lets go of the store.
-    pub async fn stop(self) {
+    pub(crate) async fn stop(self) {
         self.service.close();
         self.stop.cancel();
         self.listeners.close();

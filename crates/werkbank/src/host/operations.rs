@@ -5,7 +5,7 @@ use werkbank_service::{AllowedHost, Retention, Settings};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Operations")]
-pub struct OperationFlags {
+pub(crate) struct OperationFlags {
     /// Also serve /metrics on this address, without a credential
     #[arg(long, env = "WERKBANK_METRICS_LISTEN", value_name = "ADDR")]
     metrics_listen: Option<String>,
@@ -42,7 +42,7 @@ fn days() -> clap::builder::RangedI64ValueParser<u32> {
 }
 
 impl OperationFlags {
-    pub fn apply(&self, mut settings: Settings) -> Settings {
+    pub(crate) fn apply(&self, mut settings: Settings) -> Settings {
         settings.webhook_hosts = self.webhook_allow_hosts.iter().flatten().cloned().collect();
         settings.retention = Some(Retention {
             log_days: self.keep_logs_days,
@@ -53,7 +53,7 @@ impl OperationFlags {
         settings
     }
 
-    pub fn metrics_address(&self) -> Option<&str> {
+    pub(crate) fn metrics_address(&self) -> Option<&str> {
         self.metrics_listen.as_deref().filter(|address| !address.trim().is_empty())
     }
 }

@@ -7,7 +7,7 @@ use werkbank_store::Location;
 use super::{Claim, Host, ServerFlags, claim, join::Invitation, listen};
 use crate::{exit::Stop, options::Globals, scan};
 
-pub struct Server {
+pub(crate) struct Server {
     pub host: Host,
     /// Of the public listener, with the port that was bound.
     pub url: String,
@@ -16,7 +16,7 @@ pub struct Server {
 
 impl Server {
     /// `gates` are the public listener's: start from [`ServerFlags::gates`].
-    pub async fn start(globals: &Globals, flags: &ServerFlags, gates: Gates) -> Result<Self> {
+    pub(crate) async fn start(globals: &Globals, flags: &ServerFlags, gates: Gates) -> Result<Self> {
         listen::raise_open_file_limit();
         let (location, settings) = (globals.location()?, flags.settings()?);
         let transport = flags.transport.transport()?;
@@ -54,7 +54,7 @@ impl Server {
         Ok(Self { host, url, invitation })
     }
 
-    pub async fn stop(self) {
+    pub(crate) async fn stop(self) {
         tracing::info!("stopping");
         drop(self.invitation);
         self.host.stop().await;

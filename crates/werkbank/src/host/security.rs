@@ -19,7 +19,7 @@ fn path(value: &Option<OsString>) -> Option<PathBuf> {
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Sign-in")]
-pub struct SignInFlags {
+pub(crate) struct SignInFlags {
     /// Where this server reaches Keycloak
     #[arg(long, env = "KEYCLOAK_URL", value_name = "URL")]
     keycloak_url: Option<String>,
@@ -42,7 +42,7 @@ pub struct SignInFlags {
 
 impl SignInFlags {
     /// `None` if no provider is named.
-    pub fn oidc(&self) -> Result<Option<Oidc>> {
+    pub(crate) fn oidc(&self) -> Result<Option<Oidc>> {
         let keycloak = match (text(&self.keycloak_url), text(&self.keycloak_realm)) {
             (Some(url), Some(realm)) => Some((url, realm)),
             (None, None) => None,
@@ -72,7 +72,7 @@ impl SignInFlags {
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Connections")]
-pub struct TransportFlags {
+pub(crate) struct TransportFlags {
     /// Serve HTTPS with the certificate chain in this PEM file; a renewed one needs no restart
     #[arg(long, env = "WERKBANK_TLS_CERT", value_name = "FILE")]
     tls_cert: Option<OsString>,
@@ -86,7 +86,7 @@ pub struct TransportFlags {
 }
 
 impl TransportFlags {
-    pub fn transport(&self) -> Result<Transport> {
+    pub(crate) fn transport(&self) -> Result<Transport> {
         let tls = match (path(&self.tls_cert), path(&self.tls_key)) {
             (Some(certificate), Some(key)) => Some(Tls::from_files(&certificate, &key)?),
             (None, None) => None,
@@ -99,7 +99,7 @@ impl TransportFlags {
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Quotas for each tenant, unless `werkbank tenants quotas` gives it others")]
-pub struct QuotaFlags {
+pub(crate) struct QuotaFlags {
     /// Jobs that wait for a runner [default: unlimited]
     #[arg(long, env = "WERKBANK_QUOTA_QUEUED_JOBS", value_name = "N")]
     quota_queued_jobs: Option<u64>,
@@ -115,7 +115,7 @@ pub struct QuotaFlags {
 }
 
 impl QuotaFlags {
-    pub fn quotas(&self) -> Quotas {
+    pub(crate) fn quotas(&self) -> Quotas {
         let mut quotas = Quotas::default();
         quotas.max_queued_jobs = self.quota_queued_jobs;
         quotas.max_running_jobs = self.quota_running_jobs;

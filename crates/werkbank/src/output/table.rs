@@ -14,17 +14,17 @@ const WIDEST_PADDING: usize = 72;
 const NARROWEST_LAST_COLUMN: usize = 24;
 
 /// A column that is empty in every row is left out. On a terminal, the last one is cut to fit: put the prose there.
-pub struct Table<const N: usize> {
+pub(crate) struct Table<const N: usize> {
     header: [&'static str; N],
     rows: Vec<[String; N]>,
 }
 
 impl<const N: usize> Table<N> {
-    pub fn new(header: [&'static str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
+    pub(crate) fn new(header: [&'static str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
         Self { header, rows: rows.into_iter().map(|row| row.map(|cell| single_line(&cell).into_owned())).collect() }
     }
 
-    pub fn print(&self) -> Result<()> {
+    pub(crate) fn print(&self) -> Result<()> {
         let columns = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
         super::stream(|out| self.write(out, columns, columns.is_some() && super::colour_allowed()))
     }
@@ -76,11 +76,11 @@ fn style_of(column: &str, cell: &str) -> Style {
 /// One thing's fields, a name and a value on each line.
 #[derive(Default)]
 #[must_use]
-pub struct Details(Vec<(&'static str, String)>);
+pub(crate) struct Details(Vec<(&'static str, String)>);
 
 impl Details {
     /// An empty value is left out.
-    pub fn field(mut self, name: &'static str, value: impl Display) -> Self {
+    pub(crate) fn field(mut self, name: &'static str, value: impl Display) -> Self {
         let value = printable(value.to_string().trim_end()).into_owned();
         if !value.is_empty() {
             self.0.push((name, value));
@@ -88,11 +88,11 @@ impl Details {
         self
     }
 
-    pub fn optional(self, name: &'static str, value: Option<impl Display>) -> Self {
+    pub(crate) fn optional(self, name: &'static str, value: Option<impl Display>) -> Self {
         self.field(name, value.map(|value| value.to_string()).unwrap_or_default())
     }
 
-    pub fn print(&self) -> Result<()> {
+    pub(crate) fn print(&self) -> Result<()> {
         let width = self.0.iter().map(|(name, _)| name.len() + 2).max().unwrap_or(0);
         let next_line = format!("\n{:width$}", "");
         super::stream(|out| {

@@ -17,25 +17,25 @@ use compliance_core::models::Source;
 use tempfile::TempDir;
 use werkbank_client::Client;
 
-pub use self::revision::Revision;
+pub(crate) use self::revision::Revision;
 
 /// Holds the files that packing makes, until it is dropped.
-pub struct Scratch(TempDir);
+pub(crate) struct Scratch(TempDir);
 
 impl Scratch {
-    pub fn new() -> Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         let directory = tempfile::Builder::new().prefix("werkbank-").tempdir();
         Ok(Self(directory.context("cannot create a temporary directory: check TMPDIR")?))
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 }
 
 /// What is to be scanned, before it is packed.
 #[derive(Clone)]
-pub struct Contents {
+pub(crate) struct Contents {
     /// Where `files` can be read. For an archive, it has only the start of those that are told apart by content.
     pub root: PathBuf,
     /// Relative and sorted.
@@ -47,7 +47,7 @@ pub struct Contents {
 
 impl Contents {
     /// `path` has no links in it.
-    pub async fn of(path: PathBuf, data_dir: PathBuf, scratch: &Scratch) -> Result<Self> {
+    pub(crate) async fn of(path: PathBuf, data_dir: PathBuf, scratch: &Scratch) -> Result<Self> {
         let samples = scratch.path("samples");
         tokio::task::spawn_blocking(move || Self::read(&path, &data_dir, samples)).await?
     }
@@ -77,11 +77,11 @@ impl Contents {
         Self { root, files, whole: None, is_archive: false }
     }
 
-    pub fn is_one_file(&self) -> bool {
+    pub(crate) fn is_one_file(&self) -> bool {
         self.whole.is_some() && !self.is_archive
     }
 
-    pub async fn upload(&self, client: &Client, scratch: &Scratch) -> Result<Source> {
+    pub(crate) async fn upload(&self, client: &Client, scratch: &Scratch) -> Result<Source> {
         if let Some(path) = &self.whole {
             let name = path.file_name().map(|name| name.to_string_lossy().into_owned());
             return Ok(Source::artifact(client.upload_artifact_file(path).await?.sha256, name));

@@ -16,14 +16,14 @@ use super::{Contents, Scratch, create_file, git, stays_inside};
 const DEEPEN: &str = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0` (GitHub) or \
                       `GIT_DEPTH: 0` (GitLab)";
 
-pub struct Revision {
+pub(crate) struct Revision {
     pub commit: String,
     pub contents: Contents,
 }
 
 impl Revision {
     /// What `current` was at the merge base of `reference` and `HEAD`. A file that has moved since has today's name.
-    pub async fn at_merge_base(current: &Contents, reference: &str, scratch: &Scratch) -> Result<Self> {
+    pub(crate) async fn at_merge_base(current: &Contents, reference: &str, scratch: &Scratch) -> Result<Self> {
         ensure!(!current.is_archive, "--base needs a directory or a file in a git repository, not an archive");
         let only = current.is_one_file().then(|| current.files[0].clone());
         let (directory, reference, root) = (current.root.clone(), reference.to_owned(), scratch.path("base"));

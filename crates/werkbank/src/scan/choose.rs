@@ -9,7 +9,7 @@ use crate::{commands::install_scanners, output, pack::Contents};
 
 /// What the scanners would be given.
 #[derive(Clone, Copy)]
-pub enum Material<'a> {
+pub(crate) enum Material<'a> {
     Files(&'a Contents),
     Web,
     /// Files that only the runner gets to see.
@@ -17,7 +17,7 @@ pub enum Material<'a> {
 }
 
 impl Material<'_> {
-    pub fn of(source: &Source) -> Self {
+    pub(crate) fn of(source: &Source) -> Self {
         if matches!(source, Source::Url { .. }) { Self::Web } else { Self::Unseen }
     }
 
@@ -29,7 +29,7 @@ impl Material<'_> {
         }
     }
 
-    pub fn suits(self, scanner: &Scanner) -> bool {
+    pub(crate) fn suits(self, scanner: &Scanner) -> bool {
         match self {
             Self::Files(contents) => scanner.fits(&contents.root, &contents.files),
             Self::Web => scanner.scans_urls(),
@@ -53,7 +53,7 @@ impl Material<'_> {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Wishes {
+pub(crate) struct Wishes {
     /// The scanners to run [default: those that are installed and fit]
     #[arg(long, value_name = "TYPE,...", value_delimiter = ',')]
     with: Vec<String>,
@@ -64,7 +64,7 @@ pub struct Wishes {
 
 impl Wishes {
     /// What `--with` names, or else `fallback`.
-    pub fn named_or(&self, fallback: &[String]) -> Vec<String> {
+    pub(crate) fn named_or(&self, fallback: &[String]) -> Vec<String> {
         let mut names = Vec::new();
         for name in if self.with.is_empty() { fallback } else { &self.with }.iter().map(|name| name.trim().to_owned()) {
             if !name.is_empty() && !names.contains(&name) {
@@ -75,7 +75,7 @@ impl Wishes {
     }
 
     /// For a runner in this process. `fallback` stands in for `--with`.
-    pub async fn here(&self, toolbox: &Toolbox, material: Material<'_>, fallback: &[String]) -> Result<Vec<String>> {
+    pub(crate) async fn here(&self, toolbox: &Toolbox, material: Material<'_>, fallback: &[String]) -> Result<Vec<String>> {
         let (mut catalogue, named) = (toolbox.catalogue(), self.named_or(fallback));
         let mut named: Vec<_> = named.iter().map(|name| known(&catalogue, name)).collect::<Result<_>>()?;
         named.dedup();
@@ -110,7 +110,7 @@ impl Wishes {
 
     /// For a server's runners, where what is installed here says nothing. `of_target` are the target's job types, and
     /// `offered` what its runners offer, if that is known.
-    pub fn there(
+    pub(crate) fn there(
         &self,
         toolbox: &Toolbox,
         material: Material<'_>,

@@ -17,7 +17,7 @@ use compliance_core::{
 use werkbank_client::Client;
 use werkbank_runner::{Catalogue, Config};
 
-pub use self::{
+pub(crate) use self::{
     choose::{Material, Wishes},
     progress::Progress,
     subject::Subject,
@@ -28,41 +28,41 @@ use crate::{connection::Connection, options::Globals, signals::Signals, units};
 
 /// The runner's configuration.
 #[derive(Debug, clap::Args)]
-pub struct ConfigFlag {
+pub(crate) struct ConfigFlag {
     /// The runner's configuration: job types, labels and allowed hosts
     #[arg(long, env = "WERKBANK_RUNNER_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
 /// What a runner in this process is made from.
-pub struct Toolbox {
+pub(crate) struct Toolbox {
     pub config: Config,
     /// Where installed scanners are. It need not hold the store.
     pub data_dir: PathBuf,
 }
 
 impl ConfigFlag {
-    pub fn load(&self, globals: &Globals) -> Result<Toolbox> {
+    pub(crate) fn load(&self, globals: &Globals) -> Result<Toolbox> {
         let config = self.config.as_deref().map(Config::load);
         Ok(Toolbox { config: config.transpose()?.unwrap_or_default(), data_dir: globals.data_dir()? })
     }
 }
 
 impl Toolbox {
-    pub fn catalogue(&self) -> Catalogue {
+    pub(crate) fn catalogue(&self) -> Catalogue {
         Catalogue::new(&self.config, &self.data_dir)
     }
 }
 
 #[derive(Debug, clap::Args)]
-pub struct WaitFlag {
+pub(crate) struct WaitFlag {
     /// Cancel the jobs and exit with 3 after this long [default: no limit]
     #[arg(long, value_name = "SECS", value_parser = units::duration)]
     wait_timeout: Option<Duration>,
 }
 
 /// One command's means to run jobs. From its creation on, Ctrl-C ends that command in good order.
-pub struct Session {
+pub(crate) struct Session {
     pub toolbox: Toolbox,
     pub signals: Signals,
     timeout: Option<Duration>,
@@ -70,18 +70,18 @@ pub struct Session {
 
 /// Who runs the jobs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Runners {
+pub(crate) enum Runners {
     InProcess,
     OfTheServer,
 }
 
 impl Session {
-    pub fn new(globals: &Globals, config: &ConfigFlag, wait: &WaitFlag) -> Result<Self> {
+    pub(crate) fn new(globals: &Globals, config: &ConfigFlag, wait: &WaitFlag) -> Result<Self> {
         Ok(Self { toolbox: config.load(globals)?, signals: Signals::listen()?, timeout: wait.wait_timeout })
     }
 
     /// Enqueues a scan, and gives its jobs once all have ended.
-    pub async fn scan(
+    pub(crate) async fn scan(
         &mut self,
         connection: &Connection,
         client: &Client,
@@ -99,7 +99,7 @@ impl Session {
     }
 
     /// Repeats a job of an earlier local scan, which no other runner would take, and waits for it.
-    pub async fn retry(
+    pub(crate) async fn retry(
         &mut self,
         connection: &Connection,
         client: &Client,
@@ -128,7 +128,7 @@ impl Session {
 
 /// The job types that the server's live runners offer to jobs with `labels`. `None` if that narrows nothing: no
 /// runner is there yet, or one takes any type.
-pub async fn offered(client: &Client, labels: &[String]) -> Option<Vec<String>> {
+pub(crate) async fn offered(client: &Client, labels: &[String]) -> Option<Vec<String>> {
     let mut runners = client.all_runners().await.ok()?;
     runners.retain(|runner| runner.online && labels.iter().all(|label| runner.labels.contains(label)));
     runners.retain(|runner| !runner.labels.iter().any(|label| ticket::is_label(label)));

@@ -8,10 +8,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::output;
 
 /// Dropping it clears the line.
-pub struct Progress(ProgressBar);
+pub(crate) struct Progress(ProgressBar);
 
 impl Progress {
-    pub fn start(doing: impl Display) -> Self {
+    pub(crate) fn start(doing: impl Display) -> Self {
         let style = ProgressStyle::with_template("{spinner} {elapsed:>3}  {wide_msg}").expect("a valid template");
         let progress = Self(ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear));
         if !progress.0.is_hidden() {
@@ -21,12 +21,12 @@ impl Progress {
         progress
     }
 
-    pub fn say(&self, doing: impl Display) {
+    pub(crate) fn say(&self, doing: impl Display) {
         self.0.set_message(single_line(&doing.to_string()).into_owned());
     }
 
     /// A remark that stays, on any stderr.
-    pub fn note(&self, text: impl Display) {
+    pub(crate) fn note(&self, text: impl Display) {
         self.0.suspend(|| output::note(text));
     }
 }

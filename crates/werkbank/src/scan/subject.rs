@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use compliance_core::{models::Source, text::single_line};
 use url::Url;
 
-pub enum Subject {
+pub(crate) enum Subject {
     /// Absolute, and without links.
     Path(PathBuf),
     /// A running web application or a git repository, and its URL without credentials.
@@ -39,7 +39,7 @@ pub(super) fn origin(text: &str) -> Option<String> {
 }
 
 impl Subject {
-    pub fn parse(argument: &OsStr, git_ref: Option<String>) -> Result<Self> {
+    pub(crate) fn parse(argument: &OsStr, git_ref: Option<String>) -> Result<Self> {
         let (path, text) = (Path::new(argument), argument.to_string_lossy());
         let Some(mut url) = long_form(&text).filter(|_| !path.exists()) else {
             let hint = if text.contains(':') { " (a URL starts with http:// or https://)" } else { "" };
@@ -64,7 +64,7 @@ impl Subject {
     }
 
     /// The name of its target, unless `--target` gives one.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self {
             Self::Path(path) => single_line(&path.to_string_lossy()).into_owned(),
             Self::Remote { name, .. } => name.clone(),

@@ -20,7 +20,7 @@ const DIRECTORY: &str = "scans";
 const PREFIX: &str = "local-scan-";
 
 /// The label that ties `job` to a local scan.
-pub fn label_of(job: &Job) -> Option<&str> {
+pub(crate) fn label_of(job: &Job) -> Option<&str> {
     job.labels.iter().map(String::as_str).find(|label| is_label(label))
 }
 
@@ -66,7 +66,7 @@ impl Ticket {
 
 /// Cancels the jobs that killed scans left. With `own`, this process's service, running ones end at once: a short
 /// command would be over before their leases expire.
-pub async fn cancel_abandoned(data_dir: &Path, client: &Client, own: Option<&Service>) {
+pub(crate) async fn cancel_abandoned(data_dir: &Path, client: &Client, own: Option<&Service>) {
     if let Err(error) = try_to_cancel(data_dir, client, own).await {
         tracing::warn!("could not cancel the jobs of an interrupted scan: {error:#}");
     }

@@ -9,7 +9,7 @@ use crate::{exit::Stop, output::count, words};
 
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Gate")]
-pub struct Gate {
+pub(crate) struct Gate {
     /// Exit with 1 on a finding of this severity or worse, unless it is suppressed or dismissed by triage
     #[arg(long, value_name = "SEVERITY", ignore_case = true, value_parser = words::one_of(Severity::ALL, Severity::as_str))]
     fail_on: Option<Severity>,
@@ -36,7 +36,7 @@ impl Gate {
     }
 
     /// Gives the exit code. A scan that is not whole (3) wins over a finding (1).
-    pub fn judge(&self, verdict: &Verdict) -> Result<()> {
+    pub(crate) fn judge(&self, verdict: &Verdict) -> Result<()> {
         verdict.require_success()?;
         let Some(least) = self.fail_on else { return Ok(()) };
         let mut unread: Vec<_> = verdict.unread().into_iter().map(|(path, _)| path).collect();
@@ -58,7 +58,7 @@ impl Gate {
 }
 
 /// The scanners that have covered a target. Without that, a preview would call every old finding new.
-pub struct Baseline {
+pub(crate) struct Baseline {
     target: String,
     scanners: Vec<String>,
 }
@@ -67,7 +67,7 @@ impl Baseline {
     const FIX: &str = "Run the same command without --preview on the main branch first, or use `scan --base REF`";
 
     /// Refuses a target that is missing, or that no scan has covered.
-    pub async fn of(client: &Client, name: &str, target: Option<&Target>) -> Result<Self> {
+    pub(crate) async fn of(client: &Client, name: &str, target: Option<&Target>) -> Result<Self> {
         let coverage = match target {
             Some(target) => client.coverage(&target.id).await?,
             None => Vec::new(),
@@ -77,7 +77,7 @@ impl Baseline {
     }
 
     /// Only a job's result says which scanners it ran: a job type may be named otherwise.
-    pub fn check(&self, verdict: &Verdict) -> Result<()> {
+    pub(crate) fn check(&self, verdict: &Verdict) -> Result<()> {
         let covered = verdict.jobs.iter().flat_map(|job| job.covered.iter().flatten());
         let mut scanners = covered.chain(verdict.seen.iter().map(|finding| &finding.reported.scanner));
         match scanners.find(|scanner| !self.scanners.contains(scanner)) {

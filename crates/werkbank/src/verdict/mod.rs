@@ -10,13 +10,13 @@ use compliance_core::{
 };
 use werkbank_client::Client;
 
-pub use self::{
+pub(crate) use self::{
     gate::{Baseline, Gate},
     summary::counts_text,
 };
 use crate::{exit::Stop, options::Globals};
 
-pub struct Verdict {
+pub(crate) struct Verdict {
     pub target_id: TargetId,
     pub jobs: Vec<Job>,
     pub counts: Counts,
@@ -33,7 +33,7 @@ fn is_added(finding: &StoredFinding) -> bool {
 
 impl Verdict {
     /// `jobs` have ended. The target's other findings are not read.
-    pub async fn of(client: &Client, target_id: TargetId, jobs: Vec<Job>, gate: &Gate) -> Result<Self> {
+    pub(crate) async fn of(client: &Client, target_id: TargetId, jobs: Vec<Job>, gate: &Gate) -> Result<Self> {
         let (mut counts, preview) = (Counts::default(), jobs.iter().any(|job| job.preview));
         jobs.iter().filter_map(|job| job.counts).for_each(|of_job| counts += of_job);
         let mut verdict = Self { target_id, jobs, counts, seen: Vec::new(), findings: Vec::new(), preview };
@@ -54,7 +54,7 @@ impl Verdict {
     }
 
     /// With the target's open findings; or, for a preview, checked against its `baseline`.
-    pub async fn of_scan(
+    pub(crate) async fn of_scan(
         client: &Client,
         target_id: TargetId,
         jobs: Vec<Job>,
@@ -86,13 +86,13 @@ impl Verdict {
         self.jobs.iter().filter(|job| job.state != JobState::Succeeded)
     }
 
-    pub fn unread(&self) -> Vec<(&str, &str)> {
+    pub(crate) fn unread(&self) -> Vec<(&str, &str)> {
         let of_job = |job| unread_of(job).iter().map(move |path| (path.as_str(), job.job_type.as_str()));
         self.jobs.iter().flat_map(of_job).collect()
     }
 
     /// Exit code 3 unless every job succeeded.
-    pub fn require_success(&self) -> Result<()> {
+    pub(crate) fn require_success(&self) -> Result<()> {
         let failures: Vec<String> = self.unsuccessful().map(failure_text).collect();
         if !failures.is_empty() {
             bail!(Stop::Failed(failures.join("\n")));

@@ -31,13 +31,13 @@ struct ScanOutput<'a> {
     findings: &'a [StoredFinding],
 }
 
-pub fn counts_text(Counts { new, unchanged, reopened, fixed, .. }: Counts) -> String {
+pub(crate) fn counts_text(Counts { new, unchanged, reopened, fixed, .. }: Counts) -> String {
     format!("{new} new, {unchanged} unchanged, {reopened} reopened, {fixed} fixed")
 }
 
 impl Verdict {
     /// What `scan` prints.
-    pub fn print(&self, globals: &Globals) -> Result<()> {
+    pub(crate) fn print(&self, globals: &Globals) -> Result<()> {
         let Self { target_id, jobs, counts, findings, .. } = self;
         output::either(globals, &ScanOutput { target_id, jobs, counts: *counts, findings }, || {
             self.print_table(findings.iter().filter(|finding| finding.is_actionable()).collect())?;
@@ -49,7 +49,7 @@ impl Verdict {
     }
 
     /// What `import` prints for people: the counts, and the findings that a preview or the gate is about.
-    pub fn print_briefly(&self, gate: &Gate) -> Result<()> {
+    pub(crate) fn print_briefly(&self, gate: &Gate) -> Result<()> {
         let added = self.findings.iter().filter(|finding| finding.is_actionable());
         self.print_table(if self.preview { added.collect() } else { gate.tripping(self) })?;
         self.print_counts()
@@ -121,7 +121,7 @@ impl Verdict {
         output::line(format_args!("{}: {counts}{remark}", self.scanners()))
     }
 
-    pub fn name_unread(&self) {
+    pub(crate) fn name_unread(&self) {
         let mut by_file: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         self.unread().into_iter().for_each(|(path, job_type)| by_file.entry(path).or_default().push(job_type));
         if by_file.is_empty() {

@@ -9,17 +9,17 @@ use crate::{
 };
 
 /// The cells that one path changed, and what it left in them.
-pub type Changes<'p> = BTreeMap<Cell, Slot<'p>>;
+pub(crate) type Changes<'p> = BTreeMap<Cell, Slot<'p>>;
 
 /// A cell's type is known only to the code that reads it, so its initial bits wait until then.
 #[derive(Clone, Copy)]
-pub enum Slot<'p> {
+pub(crate) enum Slot<'p> {
     Initial(i64),
     Known(Scalar, Value<'p>),
 }
 
 impl<'p> Slot<'p> {
-    pub fn value(self, ty: Scalar) -> Value<'p> {
+    pub(crate) fn value(self, ty: Scalar) -> Value<'p> {
         match self {
             Slot::Initial(bits) => Value::exactly(ty.number(bits)),
             Slot::Known(_, value) => value.clipped(ty),
@@ -34,62 +34,62 @@ impl<'p> Slot<'p> {
     }
 }
 
-pub struct Memory<'p> {
+pub(crate) struct Memory<'p> {
     slots: Vec<Slot<'p>>,
     history: Vec<(Cell, Slot<'p>)>,
     pub steps: u64,
 }
 
 impl<'p> Memory<'p> {
-    pub fn new(program: &Program) -> Self {
+    pub(crate) fn new(program: &Program) -> Self {
         Self { slots: program.image.iter().map(|bits| Slot::Initial(*bits)).collect(), history: Vec::new(), steps: 1 }
     }
 
-    pub fn slot(&self, cell: Cell) -> Slot<'p> {
+    pub(crate) fn slot(&self, cell: Cell) -> Slot<'p> {
         self.slots[cell as usize]
     }
 
-    pub fn get(&self, cell: Cell, ty: Scalar) -> Value<'p> {
+    pub(crate) fn get(&self, cell: Cell, ty: Scalar) -> Value<'p> {
         self.slot(cell).value(ty)
     }
 
-    pub fn put(&mut self, cell: Cell, slot: Slot<'p>) {
+    pub(crate) fn put(&mut self, cell: Cell, slot: Slot<'p>) {
         // A history as long as the largest memory ends the analysis, which bounds what it holds.
         self.steps += if self.history.len() < limits::MEMORY_CELLS as usize { 4 } else { limits::ANALYSIS_STEPS };
         self.history.push((cell, std::mem::replace(&mut self.slots[cell as usize], slot)));
     }
 
-    pub fn set(&mut self, cell: Cell, ty: Scalar, value: Value<'p>) {
+    pub(crate) fn set(&mut self, cell: Cell, ty: Scalar, value: Value<'p>) {
         self.put(cell, Slot::Known(ty, value));
     }
 
-    pub fn mark(&self) -> usize {
+    pub(crate) fn mark(&self) -> usize {
         self.history.len()
     }
 
-    pub fn forget_history(&mut self) {
+    pub(crate) fn forget_history(&mut self) {
         self.history.clear();
     }
 
-    pub fn changes_since(&mut self, mark: usize) -> Changes<'p> {
+    pub(crate) fn changes_since(&mut self, mark: usize) -> Changes<'p> {
         self.steps += 4 * (self.history.len() - mark) as u64;
         self.history[mark..].iter().map(|(cell, _)| (*cell, self.slot(*cell))).collect()
     }
 
-    pub fn undo(&mut self, mark: usize) {
+    pub(crate) fn undo(&mut self, mark: usize) {
         for (cell, slot) in self.history.drain(mark..).rev() {
             self.slots[cell as usize] = slot;
         }
     }
 
-    pub fn rewind(&mut self, mark: usize) -> Changes<'p> {
+    pub(crate) fn rewind(&mut self, mark: usize) -> Changes<'p> {
         let changes = self.changes_since(mark);
         self.undo(mark);
         changes
     }
 
     /// Continues from the end of any one of `paths`, which all began at the present state. False if there is none.
-    pub fn merge(&mut self, paths: Vec<Changes<'p>>) -> bool {
+    pub(crate) fn merge(&mut self, paths: Vec<Changes<'p>>) -> bool {
         let count = paths.len();
         let mut joined: BTreeMap<Cell, (Slot, usize)> = BTreeMap::new();
         for (cell, slot) in paths.into_iter().flatten() {
@@ -106,7 +106,7 @@ impl<'p> Memory<'p> {
 
     /// Adds one more round of a loop to the present state, and says whether that taught anything.
     /// With `widen`, a range that is still growing is given up on.
-    pub fn absorb(&mut self, changes: Changes<'p>, widen: bool) -> bool {
+    pub(crate) fn absorb(&mut self, changes: Changes<'p>, widen: bool) -> bool {
         let mut grew = false;
         for (cell, slot) in changes {
             let Slot::Known(ty, mut new) = slot.join(self.slot(cell)) else { continue };

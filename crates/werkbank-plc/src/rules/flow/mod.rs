@@ -34,7 +34,7 @@ use crate::{
 /// A value moves at least one assignment further in each scan; programs settle in three or four.
 const MOST_SCANS: u32 = 10;
 
-pub struct Analysis {
+pub(crate) struct Analysis {
     pub flaws: Vec<Flaw>,
     /// The outputs that follow a written value with no limit.
     pub unlimited_outputs: HashSet<Cell>,
@@ -59,7 +59,7 @@ struct Flow<'p> {
     culprits: HashSet<Cell>,
 }
 
-pub fn analyse(program: &Program, cancel: &AtomicBool) -> Analysis {
+pub(crate) fn analyse(program: &Program, cancel: &AtomicBool) -> Analysis {
     let writable = program.points.values().filter(|point| Entries::writable(point.location()).is_some());
     let mut flow = Flow {
         program,

@@ -6,7 +6,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Default)]
-pub struct Value<'p> {
+pub(crate) struct Value<'p> {
     pub low: f64,
     pub high: f64,
     /// A writable variable that it comes from.
@@ -30,7 +30,7 @@ pub struct Value<'p> {
 
 /// What a variable stood for when it was stored, so that testing `valid` tests `x > 0`.
 #[derive(Clone, Copy)]
-pub struct Meaning<'p> {
+pub(crate) struct Meaning<'p> {
     pub expression: &'p Expression,
     pub base: Cell,
     pub negated: bool,
@@ -38,36 +38,36 @@ pub struct Meaning<'p> {
 }
 
 impl<'p> Value<'p> {
-    pub fn between(low: f64, high: f64) -> Self {
+    pub(crate) fn between(low: f64, high: f64) -> Self {
         Self { low, high, ..Self::default() }
     }
 
-    pub fn exactly(number: f64) -> Self {
+    pub(crate) fn exactly(number: f64) -> Self {
         if number.is_finite() { Self::between(number, number) } else { Self::unknown(Scalar::Lreal) }
     }
 
-    pub fn unknown(ty: Scalar) -> Self {
+    pub(crate) fn unknown(ty: Scalar) -> Self {
         let (low, high) = ty.limits();
         Self { vague: true, ..Self::between(low, high) }
     }
 
-    pub fn written(ty: Scalar, cell: Cell) -> Self {
+    pub(crate) fn written(ty: Scalar, cell: Cell) -> Self {
         Self { source: Some(cell), open_low: !ty.is_unsigned(), open_high: true, vague: false, ..Self::unknown(ty) }
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.open_low || self.open_high
     }
 
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.low == self.high
     }
 
-    pub fn may_be_zero(&self) -> bool {
+    pub(crate) fn may_be_zero(&self) -> bool {
         self.low <= 0.0 && self.high >= 0.0 && !self.nonzero
     }
 
-    pub fn missing_limit(&self) -> &'static str {
+    pub(crate) fn missing_limit(&self) -> &'static str {
         match (self.open_low, self.open_high) {
             (true, false) => "with no lower limit",
             (false, true) => "with no upper limit",
@@ -76,7 +76,7 @@ impl<'p> Value<'p> {
     }
 
     /// Whether the network can take it outside `low..=high`.
-    pub fn escapes(&self, low: f64, high: f64) -> bool {
+    pub(crate) fn escapes(&self, low: f64, high: f64) -> bool {
         let below = self.low < low && (self.open_low || !self.vague);
         !self.excused && (below || self.high > high && (self.open_high || !self.vague))
     }
@@ -98,7 +98,7 @@ impl<'p> Value<'p> {
     }
 
     /// Either of the two.
-    pub fn join(&self, other: &Self) -> Self {
+    pub(crate) fn join(&self, other: &Self) -> Self {
         let same = |a: &Meaning| other.meaning.is_some_and(|b| a.when == b.when);
         let both = |has: fn(&Self) -> bool| [self, other].iter().all(|value| has(value) || value.source.is_none());
         Self {
@@ -112,33 +112,33 @@ impl<'p> Value<'p> {
         .opened(self.open_low || other.open_low, self.open_high || other.open_high)
     }
 
-    pub fn minimum(&self, other: &Self) -> Self {
+    pub(crate) fn minimum(&self, other: &Self) -> Self {
         let least = self.derived(other, self.low.min(other.low), self.high.min(other.high));
         let least = Self { nonzero: !self.may_be_zero() && !other.may_be_zero(), ..least };
         least.opened(self.open_low || other.open_low, self.open_high && other.open_high)
     }
 
-    pub fn maximum(&self, other: &Self) -> Self {
+    pub(crate) fn maximum(&self, other: &Self) -> Self {
         self.negated().minimum(&other.negated()).negated()
     }
 
-    pub fn negated(&self) -> Self {
+    pub(crate) fn negated(&self) -> Self {
         Self { low: -self.high, high: -self.low, meaning: None, ..self.opened(self.open_high, self.open_low) }
     }
 
-    pub fn absolute(&self) -> Self {
+    pub(crate) fn absolute(&self) -> Self {
         let (low, high) = (self.low.max(-self.high).max(0.0), self.high.max(-self.low));
         Self { low, high, meaning: None, ..self.opened(false, self.is_open()) }
     }
 
     /// Anything of type `ty`, and open if either operand is.
-    pub fn scrambled(&self, other: &Self, ty: Scalar) -> Self {
+    pub(crate) fn scrambled(&self, other: &Self, ty: Scalar) -> Self {
         let (open, (low, high)) = (self.is_open() || other.is_open(), ty.limits());
         Self { vague: true, ..self.derived(other, low, high) }.opened(open && !ty.is_unsigned(), open)
     }
 
     /// As stored in a `ty`: what does not fit wraps round to anywhere.
-    pub fn fitted(self, ty: Scalar) -> Self {
+    pub(crate) fn fitted(self, ty: Scalar) -> Self {
         let (low, high) = ty.limits();
         match ty {
             Scalar::Bool if self.is_exact() || !self.may_be_zero() => Self::exactly(f64::from(!self.may_be_zero())),
@@ -149,7 +149,7 @@ impl<'p> Value<'p> {
         }
     }
 
-    pub fn clipped(self, ty: Scalar) -> Self {
+    pub(crate) fn clipped(self, ty: Scalar) -> Self {
         let (low, high) = ty.limits();
         Self { low: self.low.clamp(low, high), high: self.high.clamp(low, high), ..self }
     }
@@ -160,7 +160,7 @@ impl<'p> Value<'p> {
         (keeps && self.open_low || flips && self.open_high, keeps && self.open_high || flips && self.open_low)
     }
 
-    pub fn combine(&self, operator: Operator, ty: Scalar, other: &Self) -> Self {
+    pub(crate) fn combine(&self, operator: Operator, ty: Scalar, other: &Self) -> Self {
         let corners = |apply: fn(f64, f64) -> f64| {
             let all = [self.low, self.high].map(|left| [apply(left, other.low), apply(left, other.high)]);
             let all = all.as_flattened().iter().copied();

@@ -13,10 +13,10 @@ use super::{
     rules::{self, Known, Rules},
 };
 use crate::{
-    Format, MASK, ReadError,
+    Format, ReadError,
     draft::{Code, Draft, Quote, UNNAMED_RULE, Web},
     readers::{bandit, is_web, semgrep, zap},
-    secrets,
+    secrets::{self, MASK},
     source::Reach,
 };
 

@@ -43,7 +43,7 @@ pub(super) fn menu(query: &Fields) -> Markup {
     }
 }
 
-pub async fn download(visitor: Visitor, query: Fields) -> Answer<Response> {
+pub(crate) async fn download(visitor: Visitor, query: Fields) -> Answer<Response> {
     let chosen = FORMATS.into_iter().find(|format| format.1 == query.get("format").unwrap_or("csv"));
     let (format, extension, _, media_type) =
         chosen.ok_or_else(|| Error::Invalid("format: must be csv, sarif, json or md".into()))?;

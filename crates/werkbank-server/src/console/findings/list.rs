@@ -20,7 +20,7 @@ use crate::console::{
     visitor::Visitor,
 };
 
-pub async fn show(visitor: Visitor, query: Fields) -> Answer {
+pub(crate) async fn show(visitor: Visitor, query: Fields) -> Answer {
     let (scope, current) = (&visitor.scope, View::of(&query)?);
     let (filter, everything) = (current.filter(&query)?, FindingFilter::default());
     let page = PageRequest::new(PAGE_SIZE, query.text("cursor"));

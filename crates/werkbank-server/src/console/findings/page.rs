@@ -16,7 +16,7 @@ use crate::console::{
     visitor::{Named, Visitor},
 };
 
-pub async fn show(visitor: Visitor, Named(id): Named<FindingId>) -> Answer {
+pub(crate) async fn show(visitor: Visitor, Named(id): Named<FindingId>) -> Answer {
     let (scope, all) = (&visitor.scope, PageRequest::new(1_000, None));
     let (finding, history) = tokio::try_join!(scope.finding(&id), scope.finding_history(&id, &all))?;
     let target = scope.target(&finding.target_id).await?;

@@ -26,18 +26,18 @@ pub(super) const VIEWS: [View; 4] = [
 ];
 
 impl View {
-    pub fn of(query: &Fields) -> Result<Self, Error> {
+    pub(crate) fn of(query: &Fields) -> Result<Self, Error> {
         let view = VIEWS.into_iter().find(|view| view.name == query.get("view").unwrap_or(""));
         view.ok_or_else(|| Error::Invalid("view: must be dismissed, fixed or all, or be left out".into()))
     }
 
     /// How many findings it shows, of those that the query's other filters select.
-    pub fn count(self, query: &Fields, tallies: &[FindingTally]) -> Result<u64, Error> {
+    pub(crate) fn count(self, query: &Fields, tallies: &[FindingTally]) -> Result<u64, Error> {
         let filter = self.filter(query)?;
         Ok(tallies.iter().filter(|tally| tally.is_selected_by(&filter)).map(|tally| tally.count).sum())
     }
 
-    pub fn filter(self, query: &Fields) -> Result<FindingFilter, Error> {
+    pub(crate) fn filter(self, query: &Fields) -> Result<FindingFilter, Error> {
         let mut filter = FindingFilter::default();
         (filter.state, filter.actionable) = (self.state, self.actionable);
         (filter.q, filter.scanner) = (query.text("q"), query.text("scanner"));

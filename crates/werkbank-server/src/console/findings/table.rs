@@ -10,7 +10,7 @@ use super::PATH;
 use crate::console::{targets::Names, view};
 
 /// With `names`, it has a column for the target. With `ticks`, each row can be selected for triage.
-pub fn of(findings: &[StoredFinding], names: Option<&Names>, ticks: bool, now: Timestamp) -> Markup {
+pub(crate) fn of(findings: &[StoredFinding], names: Option<&Names>, ticks: bool, now: Timestamp) -> Markup {
     html! {
         .scroll {
             table {
@@ -34,7 +34,7 @@ pub fn of(findings: &[StoredFinding], names: Option<&Names>, ticks: bool, now: T
 }
 
 /// What a preview would have stored. These findings may not exist, so they are not links.
-pub fn of_preview(findings: &[StoredFinding], now: Timestamp) -> Markup {
+pub(crate) fn of_preview(findings: &[StoredFinding], now: Timestamp) -> Markup {
     let rows = html! { @for finding in findings { (row(finding, None, false, now, false)) } };
     view::table(&["Severity", "Finding", "Status", "Rule", "First seen"], rows)
 }

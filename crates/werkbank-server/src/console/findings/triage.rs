@@ -72,7 +72,7 @@ pub(super) fn form(visitor: &Visitor, finding: &StoredFinding) -> Markup {
     }
 }
 
-pub async fn save(Posted { visitor, fields }: Posted) -> Answer<Response> {
+pub(crate) async fn save(Posted { visitor, fields }: Posted) -> Answer<Response> {
     let ids: Result<Vec<FindingId>, _> = fields.all("id").map(str::parse).collect();
     let ids = ids.map_err(|_| Error::NotFound("finding"))?;
     if ids.is_empty() {

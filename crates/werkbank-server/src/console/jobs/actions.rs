@@ -9,7 +9,7 @@ use crate::console::{
     visitor::{Named, Posted},
 };
 
-pub async fn cancel(Named(id): Named<JobId>, posted: Posted) -> Answer<Response> {
+pub(crate) async fn cancel(Named(id): Named<JobId>, posted: Posted) -> Answer<Response> {
     let notice = match posted.visitor.scope.cancel(&id).await?.state {
         JobState::Cancelled => "The job is cancelled.",
         JobState::Running => "The runner has been told to stop.",
@@ -18,7 +18,7 @@ pub async fn cancel(Named(id): Named<JobId>, posted: Posted) -> Answer<Response>
     Ok(done(&path(&id), notice))
 }
 
-pub async fn retry(Named(id): Named<JobId>, posted: Posted) -> Answer<Response> {
+pub(crate) async fn retry(Named(id): Named<JobId>, posted: Posted) -> Answer<Response> {
     let again = posted.visitor.scope.retry(&id).await?;
     Ok(done(&path(&again.id), "Queued again, as this new job."))
 }

@@ -16,7 +16,7 @@ use crate::console::{
 const TABS: [JobState; 5] =
     [JobState::Queued, JobState::Running, JobState::Failed, JobState::Succeeded, JobState::Cancelled];
 
-pub async fn show(visitor: Visitor, query: Fields) -> Answer {
+pub(crate) async fn show(visitor: Visitor, query: Fields) -> Answer {
     let mut filter = JobFilter::default();
     (filter.state, filter.target_id) = (query.parse("state")?, query.parse("target_id")?);
     filter.job_type = query.text("job_type");

@@ -16,7 +16,7 @@ use crate::console::{
 /// How much of a log's end a page starts with.
 const SHOWN_BYTES: u64 = 128 << 10;
 
-pub async fn text(visitor: Visitor, Named(id): Named<JobId>, query: Fields) -> Answer<Response> {
+pub(crate) async fn text(visitor: Visitor, Named(id): Named<JobId>, query: Fields) -> Answer<Response> {
     let piece = visitor.scope.log(&id, query.parse("attempt")?, query.parse("offset")?.unwrap_or(0)).await?;
     Ok(([("werkbank-next-offset", piece.next_offset.to_string())], piece.text).into_response())
 }

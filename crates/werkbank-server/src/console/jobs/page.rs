@@ -19,7 +19,7 @@ use crate::console::{
 const FINDINGS_SHOWN: u32 = 20;
 const UNREAD_SHOWN: usize = 10;
 
-pub async fn show(visitor: Visitor, Named(id): Named<JobId>, query: Fields) -> Answer {
+pub(crate) async fn show(visitor: Visitor, Named(id): Named<JobId>, query: Fields) -> Answer {
     let (scope, now) = (&visitor.scope, visitor.now);
     // The job is read first: once it shows as ended, what is read after it is complete.
     let job = scope.job(&id).await?;

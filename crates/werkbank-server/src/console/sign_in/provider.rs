@@ -60,7 +60,7 @@ fn provider_failed(cause: &str) -> Problem {
     Problem { status: StatusCode::BAD_GATEWAY, message }
 }
 
-pub async fn start(State(app): State<App>, headers: HeaderMap, query: Fields) -> Answer<Response> {
+pub(crate) async fn start(State(app): State<App>, headers: HeaderMap, query: Fields) -> Answer<Response> {
     let (oidc, client) = of(&app).ok_or(Error::NotFound("sign-in provider on this server"))?;
     let [state, nonce, verifier] = [(); 3].map(|()| URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
     let begun = Begun { state, nonce, verifier, next: query.local_path("next", HOME).into() };
@@ -86,7 +86,7 @@ pub async fn start(State(app): State<App>, headers: HeaderMap, query: Fields) ->
     Ok(response)
 }
 
-pub async fn finish(State(app): State<App>, headers: HeaderMap, query: Fields) -> Response {
+pub(crate) async fn finish(State(app): State<App>, headers: HeaderMap, query: Fields) -> Response {
     let begun = cookies::SIGN_IN.read(&headers).and_then(|memory| serde_json::from_str::<Begun>(&memory).ok());
     let answers =
         |begun: &Begun| Secret::new(&begun.state).is_some_and(|state| state.matches(query.get("state").unwrap_or("")));

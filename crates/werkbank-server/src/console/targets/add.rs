@@ -17,7 +17,7 @@ use crate::console::{
 const WAYS: [(&str, &str); 4] =
     [("", "Upload"), ("git", "Git repository"), ("web", "Web application"), ("report", "Report")];
 
-pub async fn show(visitor: Visitor, query: Fields) -> Answer {
+pub(crate) async fn show(visitor: Visitor, query: Fields) -> Answer {
     page(&visitor, &query, &Fields::default(), None).await
 }
 
@@ -49,7 +49,7 @@ async fn page(visitor: &Visitor, query: &Fields, fields: &Fields, problem: Optio
     Ok(visitor.page(Section::Targets, "Add target", body))
 }
 
-pub async fn save(query: Fields, mut upload: Uploaded) -> Answer<Response> {
+pub(crate) async fn save(query: Fields, mut upload: Uploaded) -> Answer<Response> {
     let added = match query.get("from") {
         Some("report") => with_report(&mut upload).await,
         from => match with_source(from, &mut upload).await {

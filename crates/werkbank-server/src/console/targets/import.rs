@@ -37,7 +37,7 @@ pub(super) fn inputs(fields: &Fields) -> Markup {
     }
 }
 
-pub async fn show(visitor: Visitor, Named(id): Named<TargetId>) -> Answer {
+pub(crate) async fn show(visitor: Visitor, Named(id): Named<TargetId>) -> Answer {
     render(&visitor, &id, &Fields::default(), None).await
 }
 
@@ -57,7 +57,7 @@ async fn render(visitor: &Visitor, id: &TargetId, fields: &Fields, problem: Opti
     Ok(page::frame(visitor, &visitor.scope.standing(id).await?, "/import", 0, body))
 }
 
-pub async fn save(Named(id): Named<TargetId>, mut upload: Uploaded) -> Answer<Response> {
+pub(crate) async fn save(Named(id): Named<TargetId>, mut upload: Uploaded) -> Answer<Response> {
     upload.visitor.scope.target(&id).await?;
     let report = upload.report().await;
     land(&upload.visitor, &upload.fields, &id, report).await

@@ -13,7 +13,7 @@ use crate::console::{
     visitor::Visitor,
 };
 
-pub async fn show(visitor: Visitor, query: Fields) -> Answer {
+pub(crate) async fn show(visitor: Visitor, query: Fields) -> Answer {
     let mut standings = visitor.scope.standings().await?;
     let (none_at_all, needle) = (standings.is_empty(), query.get("q").unwrap_or("").to_lowercase());
     standings.retain(|each| each.target.name.to_lowercase().contains(&needle));
@@ -65,7 +65,7 @@ pub async fn show(visitor: Visitor, query: Fields) -> Answer {
     Ok(visitor.live_page(Section::Targets, "Targets", 10, body))
 }
 
-pub fn table(standings: &[TargetStanding], now: Timestamp) -> Markup {
+pub(crate) fn table(standings: &[TargetStanding], now: Timestamp) -> Markup {
     let rows = html! {
         @for each in standings {
             @let target = &each.target;

@@ -33,11 +33,11 @@ pub(super) fn path(id: &TargetId) -> String {
 pub(super) struct Names(HashMap<TargetId, String>);
 
 impl Names {
-    pub fn of(targets: impl IntoIterator<Item = Target>) -> Self {
+    pub(crate) fn of(targets: impl IntoIterator<Item = Target>) -> Self {
         Self(targets.into_iter().map(|target| (target.id, target.name)).collect())
     }
 
-    pub fn link(&self, id: &TargetId) -> Markup {
+    pub(crate) fn link(&self, id: &TargetId) -> Markup {
         let name = self.0.get(id).map_or(id.as_str(), String::as_str);
         html! { a.clip href=(path(id)) title=(name) { (short_name(name)) } }
     }

@@ -62,7 +62,7 @@ pub(super) fn frame(
     visitor.live_page(Section::Targets, &target.name, refresh_secs, page)
 }
 
-pub async fn show(visitor: Visitor, Named(id): Named<TargetId>, query: Fields) -> Answer {
+pub(crate) async fn show(visitor: Visitor, Named(id): Named<TargetId>, query: Fields) -> Answer {
     let (mut filter, now) = (JobFilter::default(), visitor.now);
     filter.target_id = Some(id.clone());
     // The jobs are read first, so that one that shows as ended is counted in the standing.
@@ -156,7 +156,7 @@ fn coverage(standing: &TargetStanding, now: Timestamp) -> Markup {
     }
 }
 
-pub async fn scan(Named(id): Named<TargetId>, posted: Posted) -> Answer<Response> {
+pub(crate) async fn scan(Named(id): Named<TargetId>, posted: Posted) -> Answer<Response> {
     start_scan(&posted.visitor, &id).await
 }
 

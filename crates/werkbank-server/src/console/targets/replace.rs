@@ -13,7 +13,7 @@ use crate::console::{
     visitor::{Named, Visitor},
 };
 
-pub async fn show(visitor: Visitor, Named(id): Named<TargetId>) -> Answer {
+pub(crate) async fn show(visitor: Visitor, Named(id): Named<TargetId>) -> Answer {
     render(&visitor, &id, &form::fields_of(&visitor.scope.target(&id).await?), None).await
 }
 
@@ -35,7 +35,7 @@ async fn render(visitor: &Visitor, id: &TargetId, fields: &Fields, problem: Opti
     Ok(page::frame(visitor, &standing, "/upload", 0, body))
 }
 
-pub async fn save(Named(id): Named<TargetId>, mut upload: Uploaded) -> Answer<Response> {
+pub(crate) async fn save(Named(id): Named<TargetId>, mut upload: Uploaded) -> Answer<Response> {
     upload.visitor.scope.target(&id).await?;
     let replaced = async {
         let mut patch = TargetPatch::default();

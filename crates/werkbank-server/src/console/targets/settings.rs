@@ -16,7 +16,7 @@ use crate::console::{
     visitor::{Named, Posted, Visitor},
 };
 
-pub async fn show(visitor: Visitor, Named(id): Named<TargetId>) -> Answer {
+pub(crate) async fn show(visitor: Visitor, Named(id): Named<TargetId>) -> Answer {
     render(&visitor, &id, &form::fields_of(&visitor.scope.target(&id).await?), None).await
 }
 
@@ -53,7 +53,7 @@ async fn render(visitor: &Visitor, id: &TargetId, fields: &Fields, problem: Opti
     Ok(page::frame(visitor, &standing, "/settings", 0, body))
 }
 
-pub async fn save(Named(id): Named<TargetId>, Posted { visitor, fields }: Posted) -> Answer<Response> {
+pub(crate) async fn save(Named(id): Named<TargetId>, Posted { visitor, fields }: Posted) -> Answer<Response> {
     let mut patch = TargetPatch::default();
     patch.source = match visitor.scope.target(&id).await?.source {
         Some(Source::Git { .. }) => Some(Some(form::git_source(&fields))),
@@ -69,7 +69,7 @@ pub async fn save(Named(id): Named<TargetId>, Posted { visitor, fields }: Posted
     }
 }
 
-pub async fn delete(Named(id): Named<TargetId>, Posted { visitor, fields }: Posted) -> Answer<Response> {
+pub(crate) async fn delete(Named(id): Named<TargetId>, Posted { visitor, fields }: Posted) -> Answer<Response> {
     visitor.scope.target(&id).await?;
     if fields.get("confirm").is_none() {
         return Err(Error::Invalid("nothing was deleted; go back and tick the box to confirm".into()).into());

@@ -9,12 +9,12 @@ use werkbank_service::Health;
 use super::{Icon, label, number};
 
 /// `tone` is a class of the style sheet.
-pub fn badge(tone: &str, icon: impl Render, text: &str) -> Markup {
+pub(crate) fn badge(tone: &str, icon: impl Render, text: &str) -> Markup {
     html! { span class={ "badge " (tone) } { (icon) (text) } }
 }
 
 /// Four rising bars, of which more are solid the worse it is.
-pub fn severity_icon(severity: Severity) -> Markup {
+pub(crate) fn severity_icon(severity: Severity) -> Markup {
     const BARS: [&str; 4] = ["M2.5 13v-2", "M6.2 13V8.3", "M9.8 13V5.7", "M13.5 13V3"];
     let rank = Severity::ALL.iter().position(|each| *each == severity).unwrap_or(0);
     let (solid, faint) = BARS.split_at(rank.min(BARS.len()));
@@ -26,12 +26,12 @@ pub fn severity_icon(severity: Severity) -> Markup {
     }
 }
 
-pub fn severity(severity: Severity) -> Markup {
+pub(crate) fn severity(severity: Severity) -> Markup {
     badge(severity.as_str(), severity_icon(severity), &label(severity.as_str()))
 }
 
 /// "2 critical  5 high", the worst first.
-pub fn severity_counts(open: &BTreeMap<Severity, u64>) -> Markup {
+pub(crate) fn severity_counts(open: &BTreeMap<Severity, u64>) -> Markup {
     html! {
         span.inline.wide {
             @for (severity, count) in open.iter().rev() {
@@ -41,7 +41,7 @@ pub fn severity_counts(open: &BTreeMap<Severity, u64>) -> Markup {
     }
 }
 
-pub fn job_state(state: JobState) -> Markup {
+pub(crate) fn job_state(state: JobState) -> Markup {
     let (tone, icon) = match state {
         JobState::Running | JobState::Landing => ("busy", Icon::Spinner),
         JobState::Succeeded => ("good", Icon::Check),
@@ -52,7 +52,7 @@ pub fn job_state(state: JobState) -> Markup {
     badge(tone, icon, &label(state.as_str()))
 }
 
-pub fn health(health: Health) -> Markup {
+pub(crate) fn health(health: Health) -> Markup {
     match health {
         Health::Failed => badge("bad", Icon::Cross, "Scan failed"),
         Health::NeverScanned => badge("warn", Icon::Unknown, "Never scanned"),
@@ -63,7 +63,7 @@ pub fn health(health: Health) -> Markup {
 }
 
 /// What scans, people and the code say of a finding, beyond its being open.
-pub fn finding_marks(finding: &StoredFinding) -> Markup {
+pub(crate) fn finding_marks(finding: &StoredFinding) -> Markup {
     html! {
         @if finding.state == FindingState::Fixed { (badge("good", Icon::Check, "Fixed")) " " }
         @match finding.triage {
@@ -76,7 +76,7 @@ pub fn finding_marks(finding: &StoredFinding) -> Markup {
 }
 
 /// "3 new  1 fixed", without the zeros.
-pub fn changes(counts: Counts) -> Markup {
+pub(crate) fn changes(counts: Counts) -> Markup {
     let parts = [
         (counts.new, "new", "high"),
         (counts.reopened, "reopened", "high"),
@@ -92,7 +92,7 @@ pub fn changes(counts: Counts) -> Markup {
     }
 }
 
-pub fn tags(names: &[String]) -> Markup {
+pub(crate) fn tags(names: &[String]) -> Markup {
     html! {
         @if names.is_empty() { span.muted { "None" } }
         @else { span.inline.wrap { @for name in names { span.tag title=(name) { (name) } " " } } }

@@ -16,7 +16,7 @@ fn ceiling(highest: u64) -> u64 {
     [2, 4, 6, 8, 10].map(|step| step * unit).into_iter().find(|top| *top >= highest).unwrap_or(highest)
 }
 
-pub fn trend_chart(days: &[TrendDay]) -> Markup {
+pub(crate) fn trend_chart(days: &[TrendDay]) -> Markup {
     let top = ceiling(days.iter().map(|each| each.opened.max(each.fixed)).max().unwrap_or(0));
     let height = |count: u64| (count as f64 / top as f64 * (BASE - TOP)).max(2.0);
     let slot = (100.0 - MARGIN) / days.len() as f64;

@@ -6,12 +6,12 @@ use super::number;
 use crate::console::fields::Fields;
 
 /// A labelled control. `hint` may be empty.
-pub fn field(name: &str, hint: &str, control: Markup) -> Markup {
+pub(crate) fn field(name: &str, hint: &str, control: Markup) -> Markup {
     html! { label.field { span { (name) } (control) @if !hint.is_empty() { small { (hint) } } } }
 }
 
 /// The options of a `select`, as values and labels.
-pub fn options<V: AsRef<str>, L: AsRef<str>>(
+pub(crate) fn options<V: AsRef<str>, L: AsRef<str>>(
     choices: impl IntoIterator<Item = (V, L)>,
     chosen: Option<&str>,
 ) -> Markup {
@@ -23,12 +23,12 @@ pub fn options<V: AsRef<str>, L: AsRef<str>>(
 }
 
 /// The API's words as the choices of a `select`.
-pub fn word_choices<'a, T: ToString + 'a>(words: impl IntoIterator<Item = &'a T>) -> Vec<(String, String)> {
+pub(crate) fn word_choices<'a, T: ToString + 'a>(words: impl IntoIterator<Item = &'a T>) -> Vec<(String, String)> {
     words.into_iter().map(|word| (word.to_string(), super::label(&word.to_string()))).collect()
 }
 
 /// A filter on the query's field `name`. Without a choice it shows `title`, and selects everything.
-pub fn filter(query: &Fields, name: &str, title: &str, mut choices: Vec<(String, String)>) -> Markup {
+pub(crate) fn filter(query: &Fields, name: &str, title: &str, mut choices: Vec<(String, String)>) -> Markup {
     // A filter that is in force must show, even if nothing matches it any more.
     if let Some(chosen) = query.get(name).filter(|chosen| choices.iter().all(|choice| choice.0 != *chosen)) {
         choices.push((chosen.into(), chosen.into()));
@@ -36,14 +36,14 @@ pub fn filter(query: &Fields, name: &str, title: &str, mut choices: Vec<(String,
     html! { select name=(name) aria-label=(title) { option value="" { (title) } (options(choices, query.get(name))) } }
 }
 
-pub struct Tab {
+pub(crate) struct Tab {
     pub href: String,
     pub text: String,
     pub count: Option<u64>,
     pub current: bool,
 }
 
-pub fn tabs(name: &str, tabs: impl IntoIterator<Item = Tab>) -> Markup {
+pub(crate) fn tabs(name: &str, tabs: impl IntoIterator<Item = Tab>) -> Markup {
     html! {
         nav.tabs aria-label=(name) {
             @for tab in tabs {
@@ -56,7 +56,7 @@ pub fn tabs(name: &str, tabs: impl IntoIterator<Item = Tab>) -> Markup {
 }
 
 /// The foot of a list at `path`.
-pub fn pager(path: &str, query: &Fields, next_cursor: Option<&str>, summary: &str) -> Markup {
+pub(crate) fn pager(path: &str, query: &Fields, next_cursor: Option<&str>, summary: &str) -> Markup {
     html! {
         footer {
             span { (summary) }

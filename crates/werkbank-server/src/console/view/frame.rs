@@ -8,7 +8,7 @@ use super::{Icon, notice};
 use crate::console::{assets, cookies, visitor::Visitor};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Section {
+pub(crate) enum Section {
     Overview,
     Findings,
     Targets,
@@ -42,7 +42,7 @@ const KEYS: &[(&str, &str)] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Theme {
+pub(crate) enum Theme {
     System,
     Light,
     Dark,
@@ -52,15 +52,15 @@ impl Theme {
     const ALL: [(Self, &'static str, Icon); 3] =
         [(Self::System, "system", Icon::Screen), (Self::Light, "light", Icon::Sun), (Self::Dark, "dark", Icon::Moon)];
 
-    pub fn named(name: Option<&str>) -> Self {
+    pub(crate) fn named(name: Option<&str>) -> Self {
         Self::ALL.into_iter().find(|each| Some(each.1) == name).map_or(Self::System, |each| each.0)
     }
 
-    pub fn of(headers: &HeaderMap) -> Self {
+    pub(crate) fn of(headers: &HeaderMap) -> Self {
         Self::named(cookies::THEME.read(headers).as_deref())
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         Self::ALL[self as usize].1
     }
 }
@@ -89,17 +89,17 @@ fn brand() -> Markup {
 }
 
 /// A page for someone who is not signed in.
-pub fn door(title: &str, theme: Theme, body: Markup) -> Html<String> {
+pub(crate) fn door(title: &str, theme: Theme, body: Markup) -> Html<String> {
     document(title, theme, 0, html! { main.door { (brand()) (body) } })
 }
 
 impl Visitor {
-    pub fn page(&self, section: Section, title: &str, body: Markup) -> Html<String> {
+    pub(crate) fn page(&self, section: Section, title: &str, body: Markup) -> Html<String> {
         self.live_page(section, title, 0, body)
     }
 
     /// A page whose `data-live` parts are fetched again every `refresh_secs`, unless that is 0.
-    pub fn live_page(&self, section: Section, title: &str, refresh_secs: u32, body: Markup) -> Html<String> {
+    pub(crate) fn live_page(&self, section: Section, title: &str, refresh_secs: u32, body: Markup) -> Html<String> {
         let entries = || NAVIGATION.iter().filter(|entry| self.role >= entry.5);
         let frame = html! {
             a.skip href="#main" { "Skip to the content" }
@@ -170,7 +170,7 @@ impl Visitor {
     }
 
     /// A button that posts to `action`.
-    pub fn action(&self, action: &str, class: &str, content: Markup) -> Markup {
+    pub(crate) fn action(&self, action: &str, class: &str, content: Markup) -> Markup {
         html! {
             form method="post" action=(action) { (self.form_token()) button class={ "button " (class) } { (content) } }
         }

@@ -3,7 +3,7 @@
 use maud::{Markup, Render, html};
 
 #[derive(Clone, Copy)]
-pub enum Icon {
+pub(crate) enum Icon {
     Overview,
     Target,
     Finding,

@@ -6,7 +6,7 @@ use compliance_core::Timestamp;
 use maud::{Markup, html};
 
 /// With commas between the thousands.
-pub fn number(value: u64) -> String {
+pub(crate) fn number(value: u64) -> String {
     match value {
         0..1_000 => value.to_string(),
         _ => format!("{},{:03}", number(value / 1_000), value % 1_000),
@@ -14,12 +14,12 @@ pub fn number(value: u64) -> String {
 }
 
 /// "1 finding", "2 findings".
-pub fn counted(count: u64, noun: &str) -> String {
+pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 /// One of the API's words as a label: `false_positive` is "False positive".
-pub fn label(word: &str) -> String {
+pub(crate) fn label(word: &str) -> String {
     capitalised(&word.replace('_', " "))
 }
 
@@ -29,7 +29,7 @@ fn capitalised(text: &str) -> String {
 }
 
 /// One of the service's messages as a sentence. The name of a field at its start becomes a label.
-pub fn sentence(message: &str) -> String {
+pub(crate) fn sentence(message: &str) -> String {
     let text = match message.split_once(": ") {
         Some((field, rest)) if !field.contains(' ') => {
             format!("{}: {rest}", label(&field.replace('.', " ")).replace("url", "URL"))
@@ -40,12 +40,12 @@ pub fn sentence(message: &str) -> String {
 }
 
 /// As much of a text as a table's cell can show. A finding's fields may each be 64 KiB long.
-pub fn excerpt(text: &str) -> &str {
+pub(crate) fn excerpt(text: &str) -> &str {
     &text[..text.floor_char_boundary(300)]
 }
 
 /// Scanners quote names in backticks. Those are set as code; no other markup is read.
-pub fn with_quotes(text: &str) -> Markup {
+pub(crate) fn with_quotes(text: &str) -> Markup {
     let pieces: Vec<&str> = text.split('`').collect();
     let paired = !pieces.len().is_multiple_of(2) && !text.contains("``");
     html! {
@@ -67,7 +67,7 @@ fn roughly(span: Duration) -> String {
 }
 
 /// How long something took.
-pub fn duration(span: Duration) -> String {
+pub(crate) fn duration(span: Duration) -> String {
     match span.as_secs() {
         0 => format!("{} ms", span.as_millis()),
         1..10 => format!("{:.1} s", span.as_secs_f64()),
@@ -78,12 +78,12 @@ pub fn duration(span: Duration) -> String {
 }
 
 /// "2030-01-31 09:00:00 UTC".
-pub fn moment(time: Timestamp) -> String {
+pub(crate) fn moment(time: Timestamp) -> String {
     format!("{} UTC", time.to_string()[..19].replace('T', " "))
 }
 
 /// "Jan 31", in UTC.
-pub fn day(time: Timestamp) -> String {
+pub(crate) fn day(time: Timestamp) -> String {
     let text = time.to_string();
     let month = text[5..7].parse().unwrap_or(1_usize);
     let name = &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * (month - 1)..3 * month];
@@ -91,7 +91,7 @@ pub fn day(time: Timestamp) -> String {
 }
 
 /// "3 min ago" or "in 2 days", with the exact time at hand.
-pub fn when(time: Timestamp, now: Timestamp) -> Markup {
+pub(crate) fn when(time: Timestamp, now: Timestamp) -> Markup {
     let (past, future) = (now.since(time), time.since(now));
     let text = match (past.as_secs(), future.as_secs()) {
         (60.., _) => format!("{} ago", roughly(past)),

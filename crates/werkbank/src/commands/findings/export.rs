@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "--format is sarif, json, csv or markdown. Without it, the ending of --output decides.")]
-pub struct Args {
+pub(crate) struct Args {
     /// Write to this file [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -22,7 +22,7 @@ pub struct Args {
     filter: Filter,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let by_ending = || clap::ValueEnum::from_str(args.output.as_ref()?.extension()?.to_str()?, true).ok();
     let format = match Some(globals.format).filter(|format| *format != Format::Table).or_else(by_ending) {
         Some(Format::Sarif) => ExportFormat::Sarif,

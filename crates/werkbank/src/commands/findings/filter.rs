@@ -14,7 +14,7 @@ enum State {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Filter {
+pub(crate) struct Filter {
     /// Only this target's, by name, id or path
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
@@ -51,7 +51,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub async fn fetch(&self, client: &Client) -> Result<Vec<StoredFinding>> {
+    pub(crate) async fn fetch(&self, client: &Client) -> Result<Vec<StoredFinding>> {
         let mut filter = FindingFilter::default();
         if let Some(name) = &self.target {
             filter.target_id = Some(target::require(client, name).await?.id);

@@ -17,7 +17,7 @@ use self::filter::Filter;
 use crate::{connection::as_customer, options::Globals, output};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -35,7 +35,7 @@ enum Action {
     Export(export::Args),
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     match args.action {
         Action::List(filter) => list(filter, globals).await,
         Action::Show { id } => as_customer(globals, async |client| show::run(globals, client, &id).await).await,

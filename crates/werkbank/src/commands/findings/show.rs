@@ -22,7 +22,7 @@ struct WithHistory<'a> {
     history: &'a [FindingEvent],
 }
 
-pub async fn run(globals: &Globals, client: &Client, id: &FindingId) -> Result<()> {
+pub(crate) async fn run(globals: &Globals, client: &Client, id: &FindingId) -> Result<()> {
     let missing = not_found(format!("there is no finding {id}: see `werkbank findings list`"));
     let finding = client.finding(id).await.map_err(missing)?;
     let (history, target) = tokio::try_join!(client.finding_history(id), client.target(&finding.target_id))?;

@@ -18,7 +18,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
   werkbank findings triage fnd_… --as accepted_risk --reason 'Internal tool; replaced in spring' --expires 90d")]
-pub struct Args {
+pub(crate) struct Args {
     /// Up to 1,000 findings; all of them are changed, or none
     #[arg(value_name = "ID", required = true)]
     ids: Vec<FindingId>,
@@ -34,7 +34,7 @@ pub struct Args {
     expires: Option<Timestamp>,
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let missing = not_found(match &args.ids[..] {
         [id] => format!("there is no finding {id}: see `werkbank findings list`"),
         _ => "one of these findings does not exist, so none was changed: see `werkbank findings list`".into(),

@@ -22,7 +22,7 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "--format is csv or json. Without it, the ending of --output decides, or else it is csv.")]
-pub struct Args {
+pub(crate) struct Args {
     /// Write to this file [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -69,7 +69,7 @@ fn whole_source(source: &Source) -> String {
     if let Source::Artifact { sha256, .. } = source { format!("artifact {sha256}") } else { source_text(source) }
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let ending = args.output.as_ref().and_then(|path| path.extension());
     let as_json = match globals.format {
         Format::Table => ending.is_some_and(|ending| ending.eq_ignore_ascii_case("json")),

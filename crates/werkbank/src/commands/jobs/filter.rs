@@ -10,7 +10,7 @@ use werkbank_client::Client;
 use crate::{target, units, words};
 
 #[derive(Debug, clap::Args)]
-pub struct Filter {
+pub(crate) struct Filter {
     /// Only this target's, by name or id
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
@@ -29,7 +29,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub async fn resolve(self, client: &Client) -> Result<JobFilter> {
+    pub(crate) async fn resolve(self, client: &Client) -> Result<JobFilter> {
         let mut filter = JobFilter::default();
         (filter.state, filter.job_type, filter.since, filter.until) =
             (self.state, self.job_type, self.since, self.until);

@@ -26,7 +26,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -68,7 +68,7 @@ enum Action {
     },
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     match args.action {
         Action::List { filter, limit } => {
             let listed = as_customer(globals, async |client| {
@@ -104,7 +104,7 @@ fn no_job(id: &JobId) -> impl FnOnce(werkbank_client::Error) -> anyhow::Error {
     not_found(format!("there is no job {id}: see `werkbank jobs list`"))
 }
 
-pub fn print_list(globals: &Globals, jobs: &[Job], targets: &[Target]) -> Result<()> {
+pub(crate) fn print_list(globals: &Globals, jobs: &[Job], targets: &[Target]) -> Result<()> {
     let names: HashMap<_, _> = targets.iter().map(|target| (&target.id, target.name.as_str())).collect();
     output::list(globals, jobs, "No jobs.", ["id", "state", "type", "created", "target"], |job| {
         let target = names.get(&job.target_id).copied().unwrap_or(job.target_id.as_str());

@@ -18,7 +18,7 @@ use crate::{
 };
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
 }
@@ -62,7 +62,7 @@ enum Action {
     Scan(scan::Args),
 }
 
-pub async fn run(args: Args, globals: &Globals) -> Result<()> {
+pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     match args.action {
         Action::List => {
             let targets = as_customer(globals, async |client| Ok(client.all_targets().await?)).await?;
@@ -122,7 +122,7 @@ fn confirm(target: &Target) -> Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-pub fn source_text(source: &Source) -> String {
+pub(crate) fn source_text(source: &Source) -> String {
     match source {
         Source::Artifact { sha256, file_name, .. } => {
             format!("artifact {sha256:.12}{}", file_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default())
