@@ -99,7 +99,11 @@ fn typed_form(key: &str) -> Option<(Function, &'static str)> {
 
 /// Puts the arguments in the order of `parameters`. A call by name may leave some out, as the editor does for an
 /// input that is not wired.
-pub(super) fn ordered<'a>(name: &Name, parameters: &str, arguments: Vec<&'a Argument>) -> Checked<Vec<Option<&'a Argument>>> {
+pub(super) fn ordered<'a>(
+    name: &Name,
+    parameters: &str,
+    arguments: Vec<&'a Argument>,
+) -> Checked<Vec<Option<&'a Argument>>> {
     let fixed: Vec<&str> = parameters.split_whitespace().filter(|parameter| *parameter != "..").collect();
     let extensible = parameters.ends_with("..");
     let position = |key: &str| {

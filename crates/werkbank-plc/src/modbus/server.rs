@@ -38,7 +38,10 @@ pub(crate) async fn serve(listener: TcpListener, plc: &RefCell<SoftPlc<'_>>) -> 
 }
 
 /// Answers one client until it leaves, or sends something that is not Modbus TCP.
-pub(crate) async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, plc: &RefCell<SoftPlc<'_>>) -> io::Result<()> {
+pub(crate) async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    plc: &RefCell<SoftPlc<'_>>,
+) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     let (mut header, mut frame) = ([0; 6], [0; LONGEST_FRAME]);
     loop {

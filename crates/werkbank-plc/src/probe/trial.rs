@@ -55,7 +55,12 @@ pub(crate) struct Bench<'p> {
 }
 
 impl<'p> Bench<'p> {
-    pub(crate) fn new(program: &'p Program, dependencies: &'p Dependencies, timeline: &'p Timeline, watch: &[Cell]) -> Self {
+    pub(crate) fn new(
+        program: &'p Program,
+        dependencies: &'p Dependencies,
+        timeline: &'p Timeline,
+        watch: &[Cell],
+    ) -> Self {
         let mut watched = vec![false; program.image.len()];
         watch.iter().for_each(|cell| watched[*cell as usize] = true);
         let mut machine = Machine::new(program);

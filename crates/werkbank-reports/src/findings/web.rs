@@ -3,7 +3,11 @@
 use compliance_core::{fingerprint::Fingerprint, models::DastFinding, text};
 
 use super::{fit, link, merge_repeats, split_title};
-use crate::{Masker, ReadOptions, draft::Web, secrets::{self, MASK}};
+use crate::{
+    Masker, ReadOptions,
+    draft::Web,
+    secrets::{self, MASK},
+};
 
 pub(super) fn finish(all: Vec<Web>, masker: &Masker, options: &ReadOptions) -> Vec<DastFinding> {
     let mut findings = all.into_iter().map(|web| finish_one(web, masker, options)).collect();

@@ -5,7 +5,7 @@ use compliance_core::models::Severity;
 /// More weaknesses than any real rule names.
 const MAX_CWES: usize = 32;
 
-/// For a finding that is unrated, or rated in a way that is not known here. It may be grave, so it must not look harmless.
+/// For a finding that is unrated, or rated in an unknown way. It may be grave, so it must not look harmless.
 pub(super) const UNKNOWN_SEVERITY: Severity = Severity::Medium;
 
 /// A severity from any tool's word for it.

@@ -77,7 +77,12 @@ impl Sender {
     }
 
     /// The reply's body is never read, so nothing that the server can reach is shown to a tenant.
-    pub(crate) async fn post(&self, url: &str, headers: [(&str, String); 3], body: String) -> Result<StatusCode, String> {
+    pub(crate) async fn post(
+        &self,
+        url: &str,
+        headers: [(&str, String); 3],
+        body: String,
+    ) -> Result<StatusCode, String> {
         let url = Url::parse(url).map_err(|error| error.to_string())?;
         self.allowed.name_of(&url).map_err(|error| error.to_string())?;
         let http = self.http.get_or_init(|| self.client().map_err(describe)).as_ref()?;

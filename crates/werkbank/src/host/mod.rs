@@ -38,7 +38,10 @@ pub(crate) enum Claim<T> {
 }
 
 /// Repeats `attempt` for as long as a command other than a server owns the data directory.
-pub(crate) async fn claim<T>(location: &Location, attempt: impl AsyncFn() -> Result<T, StoreError>) -> Result<Claim<T>> {
+pub(crate) async fn claim<T>(
+    location: &Location,
+    attempt: impl AsyncFn() -> Result<T, StoreError>,
+) -> Result<Claim<T>> {
     let (started, mut noted) = (Instant::now(), false);
     loop {
         match (attempt().await, location) {

@@ -75,7 +75,12 @@ impl Wishes {
     }
 
     /// For a runner in this process. `fallback` stands in for `--with`.
-    pub(crate) async fn here(&self, toolbox: &Toolbox, material: Material<'_>, fallback: &[String]) -> Result<Vec<String>> {
+    pub(crate) async fn here(
+        &self,
+        toolbox: &Toolbox,
+        material: Material<'_>,
+        fallback: &[String],
+    ) -> Result<Vec<String>> {
         let (mut catalogue, named) = (toolbox.catalogue(), self.named_or(fallback));
         let mut named: Vec<_> = named.iter().map(|name| known(&catalogue, name)).collect::<Result<_>>()?;
         named.dedup();

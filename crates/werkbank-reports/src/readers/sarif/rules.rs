@@ -112,7 +112,8 @@ impl<'r> Rules<'r> {
         let scored = result.properties.as_ref().and_then(security_severity);
         let invocation = result.provenance.as_ref().and_then(|provenance| provenance.invocation_index.0).unwrap_or(0);
         let overridden = || self.overrides.get(&(invocation as usize, known.map_or(id, |known| &known.rule.id)));
-        scored.or_else(|| known?.security_severity).or_else(|| fields::known_severity(&result.level)).unwrap_or_else(|| {
+        let stated = scored.or_else(|| known?.security_severity).or_else(|| fields::known_severity(&result.level));
+        stated.unwrap_or_else(|| {
             let implied = (!result.kind.is_empty() && !result.kind.is("fail"))
                 .then_some(Severity::Info)
                 .or_else(|| fields::known_severity(overridden()?))
