@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use compliance_core::net::root_cause;
 use reqwest::{StatusCode, redirect::Policy};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -42,7 +43,7 @@ struct KeySet {
 }
 
 impl Provider {
-    pub fn new(settings: &OidcSettings) -> Result<Self, SetupError> {
+    pub(crate) fn new(settings: &OidcSettings) -> Result<Self, SetupError> {
         let realm = settings.keycloak.as_ref().map(|(url, realm)| {
             let mut url = parse("KEYCLOAK_URL", url)?;
             url.path_segments_mut()
@@ -68,7 +69,7 @@ impl Provider {
         Ok(Self { http, issuer, inside, is_keycloak: settings.keycloak.is_some() })
     }
 
-    pub async fn discover(&self) -> Result<Endpoints, String> {
+    pub(crate) async fn discover(&self) -> Result<Endpoints, String> {
         let mut found: Endpoints =
             self.fetch_or_fail(&format!("{}/.well-known/openid-configuration", self.inside)).await?;
         if !self.is_keycloak && found.issuer.trim_end_matches('/') != self.issuer {
@@ -86,7 +87,7 @@ impl Provider {
     }
 
     /// Every published key, as JSON.
-    pub async fn keys(&self) -> Result<Vec<Value>, String> {
+    pub(crate) async fn keys(&self) -> Result<Vec<Value>, String> {
         // Keycloak's discovery document gives its public name, which this server may not be able to reach.
         if self.is_keycloak
             && let Some(KeySet { keys }) = self.fetch(&format!("{}/protocol/openid-connect/certs", self.inside)).await?
@@ -136,8 +137,4 @@ fn is_loopback(url: &Url) -> bool {
 
 fn cannot_connect(error: reqwest::Error) -> SetupError {
     SetupError(format!("cannot set up TLS for the OpenID provider: {}", root_cause(&error)))
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use compliance_core::{net::root_cause, text};
 use reqwest::{
     StatusCode,
     dns::{Addrs, Name, Resolve, Resolving},
@@ -65,18 +66,23 @@ pub(super) struct Sender {
 }
 
 impl Sender {
-    pub fn new(allowed: &[AllowedHost]) -> Self {
+    pub(crate) fn new(allowed: &[AllowedHost]) -> Self {
         Self { allowed: Allowed(allowed.into()), http: OnceLock::new() }
     }
 
     /// Tells early what [`post`](Self::post) would refuse. It makes no connection.
-    pub async fn check(&self, url: &Url) -> Result<(), NotAllowed> {
+    pub(crate) async fn check(&self, url: &Url) -> Result<(), NotAllowed> {
         let Some(name) = self.allowed.name_of(url)? else { return Ok(()) };
         tokio::time::timeout(TIMEOUT, self.allowed.addresses(name)).await.map_err(|_| NotAllowed)?.map(drop)
     }
 
     /// The reply's body is never read, so nothing that the server can reach is shown to a tenant.
-    pub async fn post(&self, url: &str, headers: [(&str, String); 3], body: String) -> Result<StatusCode, String> {
+    pub(crate) async fn post(
+        &self,
+        url: &str,
+        headers: [(&str, String); 3],
+        body: String,
+    ) -> Result<StatusCode, String> {
         let url = Url::parse(url).map_err(|error| error.to_string())?;
         self.allowed.name_of(&url).map_err(|error| error.to_string())?;
         let http = self.http.get_or_init(|| self.client().map_err(describe)).as_ref()?;
@@ -103,9 +109,7 @@ fn describe(error: reqwest::Error) -> String {
     if error.is_timeout() {
         return format!("no reply within {} s", TIMEOUT.as_secs());
     }
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    let mut cause = compliance_core::text::single_line(&causes.last().unwrap_or(&error).to_string()).into_owned();
-    compliance_core::text::cut(&mut cause, 500);
+    let mut cause = text::single_line(&root_cause(&error.without_url())).into_owned();
+    text::cut(&mut cause, 500);
     cause
 }

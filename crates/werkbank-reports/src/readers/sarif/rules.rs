@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use compliance_core::{models::Severity, text};
 
-use super::model::{Component, Message, Outcome, Properties, Reference, Rule, Run};
+use super::model::{Component, Outcome, Properties, Reference, Rule, Run};
 use crate::readers::fields;
 
 /// Every finding of a rule repeats its description, so only the start is kept; `help_url` has the rest.
@@ -112,13 +112,16 @@ impl<'r> Rules<'r> {
         let scored = result.properties.as_ref().and_then(security_severity);
         let invocation = result.provenance.as_ref().and_then(|provenance| provenance.invocation_index.0).unwrap_or(0);
         let overridden = || self.overrides.get(&(invocation as usize, known.map_or(id, |known| &known.rule.id)));
-        scored
-            .or_else(|| known?.security_severity)
-            .or_else(|| fields::severity(&result.level))
-            .or_else(|| (!result.kind.is_empty() && !result.kind.is("fail")).then_some(Severity::Info))
-            .or_else(|| fields::severity(overridden()?))
-            .or_else(|| fields::severity(&known?.rule.default_configuration.as_ref()?.level))
-            .unwrap_or(Severity::Medium)
+        let stated = scored.or_else(|| known?.security_severity).or_else(|| fields::known_severity(&result.level));
+        stated.unwrap_or_else(|| {
+            let implied = (!result.kind.is_empty() && !result.kind.is("fail"))
+                .then_some(Severity::Info)
+                .or_else(|| fields::known_severity(overridden()?))
+                .or_else(|| fields::known_severity(&known?.rule.default_configuration.as_ref()?.level))
+                .unwrap_or(fields::UNKNOWN_SEVERITY);
+            // A level that cannot be read may have been meant to raise the rule's.
+            if result.level.trim().is_empty() { implied } else { implied.max(fields::UNKNOWN_SEVERITY) }
+        })
     }
 
     /// The weaknesses that `taxa` and `properties` name, together with those `inherited`.
@@ -171,46 +174,10 @@ fn security_severity(properties: &Properties) -> Option<Severity> {
         Ok(9.0..=10.0) => Some(Severity::Critical),
         Ok(7.0..9.0) => Some(Severity::High),
         Ok(4.0..7.0) => Some(Severity::Medium),
+        // Trivy scores an advisory that nobody has rated as zero.
+        Ok(0.0) if properties.tags.iter().any(|tag| tag == "UNKNOWN") => Some(fields::UNKNOWN_SEVERITY),
         Ok(0.0) => Some(Severity::Info),
         Ok(0.0..4.0) => Some(Severity::Low),
-        _ => fields::severity(value),
+        _ => fields::known_severity(value),
     }
-}
-
-/// The text of a message: its own or its rule's, with its arguments filled in (§3.11.5, §3.11.7).
-pub(super) fn message(message: &Message, known: Option<&Known<'_>>, driver: &Component, max_bytes: usize) -> String {
-    let tables = [
-        known.and_then(|known| known.rule.message_strings.as_ref()),
-        known.and_then(|known| known.component.global_message_strings.as_ref()),
-        driver.global_message_strings.as_ref(),
-    ];
-    let shared = tables.into_iter().flatten().find_map(|table| table.get(&*message.id));
-    let mut rest: &str = match shared {
-        _ if !message.text.is_empty() => &message.text,
-        Some(shared) => &shared.text,
-        None => &message.markdown,
-    };
-    // Tools that give no arguments do not double their braces either.
-    if message.arguments.0.is_empty() && shared.is_none() {
-        return rest.to_owned();
-    }
-    rest = &rest[..rest.floor_char_boundary(max_bytes)];
-    let mut text = String::new();
-    while let Some(at) = rest.find(['{', '}']).filter(|_| text.len() <= max_bytes) {
-        let (brace, after) = rest[at..].split_at(1);
-        text.push_str(&rest[..at]);
-        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
-        let argument = after[..digits].parse().ok().and_then(|index: usize| message.arguments.0.get(index));
-        rest = match (argument, after[digits..].strip_prefix('}')) {
-            (Some(argument), Some(after)) if brace == "{" => {
-                text.push_str(argument);
-                after
-            }
-            _ => {
-                text.push_str(brace);
-                after.strip_prefix(brace).unwrap_or(after)
-            }
-        };
-    }
-    text + rest
 }
