@@ -68,9 +68,12 @@ impl<T: Kind> Address<T> {
     }
 
     pub(crate) fn put(&self, value: &T, expect: Expect) -> Write {
+        Write::Record { record: self.record(value), expect }
+    }
+
+    fn record(&self, value: &T) -> Record {
         let (key, target) = (self.key.clone(), self.target.clone());
-        let record = Record { key, target, due_at: value.due_at(), version: Version::fresh(), body: json(value) };
-        Write::Record { record, expect }
+        Record { key, target, due_at: value.due_at(), version: Version::fresh(), body: json(value) }
     }
 
     /// Removes the record whatever it holds by now.
@@ -88,7 +91,14 @@ impl<T: Kind> Loaded<T> {
 
     /// Stores `value` as it is now, unless the record changed since it was read.
     pub(crate) fn save(&self) -> Write {
-        self.address.put(&self.value, Expect::Version(self.version))
+        self.save_with_version().0
+    }
+
+    /// [`save`](Self::save), and the version that the record has after it.
+    pub(crate) fn save_with_version(&self) -> (Write, Version) {
+        let record = self.address.record(&self.value);
+        let version = record.version;
+        (Write::Record { record, expect: Expect::Version(self.version) }, version)
     }
 
     /// Removes the record, unless it changed since it was read.

@@ -10,7 +10,7 @@ use crate::{
     JobQueue, Limits, Metrics, Settings, TenantScope,
     fleet::Presence,
     landing::Landers,
-    queue::{Dispatcher, Inbox},
+    queue::Inbox,
     quotas::Usage,
     sweeper::{self, Uptime},
     tenants::{TenantCache, TokenCache},
@@ -70,7 +70,7 @@ impl Service {
             stopped: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }));
-        service.spawn(Dispatcher::new(service.clone(), requests).run());
+        requests.serve(&service);
         sweeper::start(&service).await;
         service
     }
@@ -78,11 +78,6 @@ impl Service {
     /// Ends the long polls, and lets no new one wait. Everything else still works.
     pub fn close(&self) {
         self.closing.cancel();
-    }
-
-    /// Resolves once [`close`](Self::close) or [`stop`](Self::stop) was called.
-    pub async fn closed(&self) {
-        self.closing.cancelled().await;
     }
 
     /// Ends all background work. Whatever it interrupts is finished after the next start, as after a crash.

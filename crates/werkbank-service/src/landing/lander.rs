@@ -16,7 +16,7 @@ use compliance_core::{
 };
 use parking_lot::Mutex;
 use tokio_util::io::SyncIoBridge;
-use werkbank_store::{BlobKey, JobKey, Write};
+use werkbank_store::{BlobKey, JobKey, Version, Write};
 
 use super::{
     Ledger, Prepared,
@@ -59,6 +59,8 @@ type SharedDesk = tokio::sync::Mutex<Desk>;
 struct Desk {
     /// The sightings of the result that is landing, by the name of their blob.
     sightings: Option<(String, Arc<Vec<Sighting>>)>,
+    /// The next batch, computed while the last was committed. It holds only for the ledger of that commit.
+    ahead: Option<(Version, Batch)>,
     /// Where another server's landing stood, and since when.
     watched: Option<(Pending, Progress, Instant)>,
 }
@@ -113,6 +115,20 @@ pub(crate) async fn resume(service: Service) -> Result<()> {
     Ok(())
 }
 
+/// Syncs each write. One sync of a whole large result would keep the disk from every commit for as long as it took.
+struct Synced<'a>(&'a std::fs::File);
+
+impl std::io::Write for Synced<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let written = self.0.write(bytes)?;
+        self.0.sync_data().map(|()| written)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Landing {
     fn new(service: &Service, key: JobKey, target: TargetId) -> Self {
         let mut desks = service.landers.desks.lock();
@@ -144,7 +160,7 @@ impl Landing {
     /// Makes the result durable if the lease is still live, and returns the lease's standing after that.
     async fn accept(&self, token: &LeaseToken, result: Prepared) -> Result<Standing> {
         let (outcome, sightings) = (result.outcome, Arc::new(result.sightings));
-        if step::batch_len(&sightings) == sightings.len()
+        if step::batch_len(&sightings, 0) == sightings.len()
             && let Some(standing) = retry(|| self.accept_and_land(token, &outcome, &sightings)).await?
         {
             return Ok(standing);
@@ -237,10 +253,15 @@ impl Landing {
         }
         let mut job = self.job_called(&first.job).await?;
         let (progress, now) = (std::mem::take(&mut ledger.value.progress), self.service.now());
-        let batch = match self.sightings(&mut desk, &first.blob).await? {
-            Some(sightings) => step::next_batch(self.service.store(), &job.doc, &sightings, progress, now).await?,
+        let ahead = desk.ahead.take().filter(|(version, _)| *version == ledger.version);
+        let sightings = self.sightings(&mut desk, &first.blob).await?;
+        let batch = match (ahead, &sightings) {
+            (Some((_, batch)), _) => batch,
+            (None, Some(sightings)) => {
+                step::next_batch(self.service.store(), &job.doc, sightings, progress, now).await?
+            }
             // Usually another server has just finished it, and this commit will fail. If not, the line must go on.
-            None => {
+            (None, None) => {
                 if let Some(outcome) = job.doc.accepted.as_deref_mut() {
                     (outcome.status, outcome.retryable, outcome.covered) = (ResultStatus::Failed, true, Vec::new());
                     outcome.error = Some("the stored result is missing or damaged; scan again".into());
@@ -250,7 +271,13 @@ impl Landing {
         };
         if !batch.last {
             (ledger.value.progress, ledger.value.lander) = (batch.progress, Some(self.service.landers.id));
-            return self.commit(batch.writes, [ledger.save()]).await.map(|()| true);
+            let (fence, version) = ledger.save_with_version();
+            let sightings = sightings.as_deref().map_or(&[][..], Vec::as_slice);
+            let next = step::batch_ahead(self.service.store(), &job.doc, sightings, ledger.value.progress, now);
+            let (committed, next) = tokio::join!(biased; self.commit(batch.writes, [fence]), next);
+            committed?;
+            desk.ahead = next.map(|next| (version, next));
+            return Ok(true);
         }
         job.doc.finish(batch.progress.counts, batch.progress.sighted as u64, now);
         ledger.value.pending.pop_front();
@@ -281,7 +308,7 @@ impl Landing {
     async fn store_sightings(&self, blob: &str, sightings: Arc<Vec<Sighting>>) -> Result<()> {
         let spool = self.service.store.spool()?;
         let written = tokio::task::spawn_blocking(move || {
-            let mut writer = BufWriter::with_capacity(1 << 20, spool.as_file());
+            let mut writer = BufWriter::with_capacity(4 << 20, Synced(spool.as_file()));
             serde_json::to_writer(&mut writer, &sightings)?;
             writer.flush()?;
             drop(writer);

@@ -28,11 +28,16 @@ use crate::{
 const BATCH_FINDINGS: usize = 1_000;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// How many of `sightings` make the next batch. Twins are paired together, so they are never split.
-pub(super) fn batch_len(sightings: &[Sighting]) -> usize {
+/// With more findings than this, nearly each one of a batch lands on an index page of its own. Batches then take
+/// more than twice as long to write, and are halved.
+const LARGE_RESULT: usize = 25_000;
+
+/// How many of `sightings` make the batch that starts at `from`. Twins are paired together, so they are never split.
+pub(super) fn batch_len(sightings: &[Sighting], from: usize) -> usize {
+    let most = if sightings.len() > LARGE_RESULT { BATCH_FINDINGS / 2 } else { BATCH_FINDINGS };
     let (mut len, mut bytes) = (0, 0);
-    for twins in sightings.chunk_by(|a, b| a.key == b.key) {
-        if len >= BATCH_FINDINGS || bytes >= BATCH_BYTES {
+    for twins in sightings.get(from..).unwrap_or_default().chunk_by(|a, b| a.key == b.key) {
+        if len >= most || bytes >= BATCH_BYTES {
             break;
         }
         len += twins.len();
@@ -59,7 +64,7 @@ pub(super) async fn next_batch(
     let (job, outcome) = (&doc.job, doc.accepted.as_deref());
     let covered = outcome.map_or(&[][..], |outcome| &outcome.covered);
     let rest = sightings.get(progress.sighted..).unwrap_or_default();
-    let batch = &rest[..batch_len(rest)];
+    let batch = &rest[..batch_len(sightings, progress.sighted)];
 
     let scanners: HashSet<&String> = batch.iter().map(|each| &each.details.finding.scanner).chain(covered).collect();
     let addresses =
@@ -90,6 +95,21 @@ pub(super) async fn next_batch(
         batch.writes.extend(failed.then(|| overview::failure_note(job)).flatten());
     }
     Ok(batch)
+}
+
+/// [`next_batch`], computed while the one before is being committed. That is safe since they hold other findings:
+/// so `None` for a batch that may close any, or that cannot be read.
+pub(super) async fn batch_ahead(
+    store: &dyn Store,
+    doc: &JobDoc,
+    sightings: &[Sighting],
+    progress: Progress,
+    now: Timestamp,
+) -> Option<Batch> {
+    if progress.sighted + batch_len(sightings, progress.sighted) >= sightings.len() {
+        return None;
+    }
+    next_batch(store, doc, sightings, progress, now).await.ok()
 }
 
 struct Step<'a> {

@@ -1,4 +1,4 @@
-//! The one task on each server that changes queued and running jobs.
+//! The one task on each server that enqueues and leases jobs.
 //!
 //! While one commit is being synced, the next requests pile up, and they all share the next commit.
 
@@ -13,10 +13,10 @@ use werkbank_store::{JobKey, JobLookup};
 
 use super::{
     Standing,
-    inbox::{Edit, Enqueue, Request},
+    inbox::{Enqueue, Request},
     lanes::Lanes,
     leasing::Leasing,
-    turn::Turn,
+    turn::{TURN_JOBS, Turn},
     waiters::{Waiter, Waiters},
 };
 use crate::{
@@ -24,21 +24,17 @@ use crate::{
     records::{PATIENCE, pause_after_conflict},
 };
 
-/// About how many jobs one turn writes, which bounds how long a heartbeat waits behind it.
-const TURN_JOBS: usize = 1_000;
-
 /// For how long after a conflict this server expects another.
 const WARY: Duration = Duration::from_millis(250);
 
 /// Requests that are answered together.
 #[derive(Default)]
 struct Batch {
-    edits: Vec<Box<dyn Edit>>,
     enqueues: Vec<Enqueue>,
     leases: Vec<Waiter>,
 }
 
-pub(crate) struct Dispatcher {
+pub(super) struct Dispatcher {
     service: Service,
     requests: mpsc::UnboundedReceiver<Request>,
     /// Requests to take before any new one: woken waiters, and those whose turn conflicted.
@@ -81,8 +77,7 @@ impl Dispatcher {
             }
             let batch = self.gather();
             if self.is_wary() {
-                // Apart, so that a fight over the head of a lane cannot hold up heartbeats.
-                self.serve(Batch { edits: batch.edits, ..Batch::default() }).await;
+                // Apart, so that a fight over the head of a lane cannot hold up enqueues.
                 self.serve(Batch { enqueues: batch.enqueues, ..Batch::default() }).await;
                 self.serve(Batch { leases: batch.leases, ..Batch::default() }).await;
             } else {
@@ -137,10 +132,6 @@ impl Dispatcher {
         let (mut batch, mut jobs) = (Batch::default(), 0);
         while jobs < TURN_JOBS {
             match self.backlog.pop_front().or_else(|| self.requests.try_recv().ok()) {
-                Some(Request::Edit(edit)) => {
-                    jobs += 1;
-                    batch.edits.push(edit);
-                }
                 Some(Request::Enqueue(enqueue)) => {
                     jobs += enqueue.jobs.len();
                     batch.enqueues.push(enqueue);
@@ -154,6 +145,12 @@ impl Dispatcher {
                     self.to_wake = self.to_wake.max(1);
                     self.lanes_known &= !self.service.shared;
                 }
+                Some(Request::Edited(joined)) => {
+                    // An edit may also have freed a capped tenant's slot.
+                    self.to_wake = self.to_wake.max(1) + joined.as_ref().map_or(0, Vec::len);
+                    self.lanes_known &= joined.is_some();
+                    joined.into_iter().flatten().for_each(|lane| self.lanes.add(lane));
+                }
                 None => break,
             }
         }
@@ -161,7 +158,7 @@ impl Dispatcher {
     }
 
     async fn serve(&mut self, mut batch: Batch) {
-        if batch.edits.is_empty() && batch.enqueues.is_empty() && batch.leases.is_empty() {
+        if batch.enqueues.is_empty() && batch.leases.is_empty() {
             return;
         }
         match self.take_turn(&mut batch).await {
@@ -181,8 +178,7 @@ impl Dispatcher {
 
     async fn take_turn(&mut self, batch: &mut Batch) -> Result<()> {
         let new_jobs = || batch.enqueues.iter().flat_map(|enqueue| &enqueue.jobs);
-        let mut lookups: Vec<JobLookup> = batch.edits.iter().map(|edit| JobLookup::Key(edit.key().clone())).collect();
-        lookups.extend(
+        let mut lookups = Vec::from_iter(
             new_jobs()
                 .filter_map(|doc| Some(JobLookup::Idempotency(doc.job.tenant.clone(), doc.idempotency_key.clone()?))),
         );
@@ -197,7 +193,6 @@ impl Dispatcher {
         let lanes = async { if leasing { self.learn_lanes().await } else { Ok(()) } };
         let (mut turn, ()) = tokio::try_join!(Turn::begin(&service, &lookups), lanes)?;
         turn.load_counters(targets).await?;
-        batch.edits.iter_mut().for_each(|edit| turn.edit(edit.as_mut()));
         for enqueue in &mut batch.enqueues {
             enqueue.outcome = turn.enqueue(enqueue);
         }
@@ -205,29 +200,27 @@ impl Dispatcher {
         let drained = Leasing::new(&mut turn, leave).serve(&mut self.lanes, &mut batch.leases).await?;
         let joined = turn.commit().await?;
         if !lookups.is_empty() {
-            // A server that answers heartbeats is up, even while its sweeper is slow.
+            // A server whose store answers is up, even while its sweeper is slow.
             service.uptime.confirm(service.now());
         }
 
         drained.iter().for_each(|lane| self.lanes.remove(lane));
-        // Where leases succeeded there may be jobs for more waiters; an edit may have freed a capped tenant's slot.
+        // Where leases succeeded there may be jobs for more waiters.
         let leased = batch.leases.iter().filter(|waiter| !waiter.leased.is_empty()).count();
-        self.to_wake = self.to_wake.max(joined.len() + leased).max(usize::from(!batch.edits.is_empty()));
+        self.to_wake = self.to_wake.max(joined.len() + leased);
         joined.into_iter().for_each(|lane| self.lanes.add(lane));
         Ok(())
     }
 
     /// Puts back what lost a race, except for what has been losing for too long.
     async fn try_again(&mut self, mut batch: Batch) {
-        let leases_alone = batch.edits.is_empty() && batch.enqueues.is_empty();
         if !self.is_wary() {
             self.leave = 0;
-        } else if leases_alone && self.service.shared {
+        } else if batch.enqueues.is_empty() && self.service.shared {
             self.leave = rand::random_range(0..4) * 64;
         }
         self.last_conflict = Some(Instant::now());
         let fresh = |since: Instant| since.elapsed() < PATIENCE;
-        self.backlog.extend(batch.edits.extract_if(.., |edit| fresh(edit.since())).map(Request::Edit));
         self.backlog.extend(batch.enqueues.extract_if(.., |enqueue| fresh(enqueue.since)).map(Request::Enqueue));
         self.backlog.extend(batch.leases.extract_if(.., |waiter| fresh(waiter.since)).map(Request::Lease));
         self.answer(batch, &Err(Error::Contended));
@@ -235,7 +228,6 @@ impl Dispatcher {
     }
 
     fn answer(&mut self, batch: Batch, committed: &Result<()>) {
-        batch.edits.into_iter().for_each(|edit| edit.answer(committed.clone()));
         for enqueue in batch.enqueues {
             let _ = enqueue.reply.send(committed.clone().and(enqueue.outcome));
         }

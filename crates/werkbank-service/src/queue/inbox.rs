@@ -1,4 +1,4 @@
-//! How requests reach the dispatcher, and how their answers come back.
+//! How requests reach the dispatcher and the editor, and how their answers come back.
 
 use std::time::Instant;
 
@@ -7,21 +7,25 @@ use compliance_core::{
     models::{Job, werkbank::LeasedJob},
 };
 use tokio::sync::{mpsc, oneshot};
-use werkbank_store::{JobKey, Write};
+use werkbank_store::{JobKey, Lane, Write};
 
 use super::{
     JobDoc,
+    dispatcher::Dispatcher,
+    editor,
     turn::Working,
     waiters::{LeaseOrder, Waiter},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, Service};
 
-pub(crate) enum Request {
-    Edit(Box<dyn Edit>),
+/// For the dispatcher.
+pub(super) enum Request {
     Enqueue(Enqueue),
     Lease(Waiter),
     /// Something that the dispatcher did not do itself may have made a job leasable.
     Look,
+    /// The editor has had a turn, which put jobs into these lanes; `None` if its outcome is unknown.
+    Edited(Option<Vec<Lane>>),
 }
 
 /// A change to one job. It is applied again if its turn conflicts, so it must depend on nothing but the job.
@@ -79,23 +83,36 @@ pub(crate) struct Placed {
     pub created: bool,
 }
 
-pub(crate) struct Inbox(mpsc::UnboundedSender<Request>);
+/// Unbounded, since each entry stands for a request that is itself waiting, and those are bounded.
+pub(crate) struct Inbox {
+    requests: mpsc::UnboundedSender<Request>,
+    edits: mpsc::UnboundedSender<Box<dyn Edit>>,
+}
+
+/// The other end of an [`Inbox`].
+pub(crate) struct Receivers(mpsc::UnboundedReceiver<Request>, mpsc::UnboundedReceiver<Box<dyn Edit>>);
+
+impl Receivers {
+    pub fn serve(self, service: &Service) {
+        service.spawn(Dispatcher::new(service.clone(), self.0).run());
+        service.spawn(editor::run(service.clone(), self.1));
+    }
+}
+
+/// Sends at once, so that requests made in a row share a turn, and returns the wait for the answer.
+fn ask<T, R, F>(sender: &mpsc::UnboundedSender<R>, request: F) -> impl Future<Output = Result<T>> + use<T, R, F>
+where
+    F: FnOnce(oneshot::Sender<Result<T>>) -> R,
+{
+    let (reply, answer) = oneshot::channel();
+    let _ = sender.send(request(reply));
+    async { answer.await.unwrap_or_else(|_| Err(Error::stopping())) }
+}
 
 impl Inbox {
-    /// Unbounded, since each entry stands for a request that is itself waiting, and those are bounded.
-    pub fn new() -> (Self, mpsc::UnboundedReceiver<Request>) {
-        let (sender, receiver) = mpsc::unbounded_channel();
-        (Self(sender), receiver)
-    }
-
-    /// Sends at once, so that requests made in a row share a turn, and returns the wait for the answer.
-    fn ask<T, F>(&self, request: F) -> impl Future<Output = Result<T>> + use<T, F>
-    where
-        F: FnOnce(oneshot::Sender<Result<T>>) -> Request,
-    {
-        let (reply, answer) = oneshot::channel();
-        let _ = self.0.send(request(reply));
-        async { answer.await.unwrap_or_else(|_| Err(Error::stopping())) }
+    pub fn new() -> (Self, Receivers) {
+        let ((requests, dispatcher), (edits, editor)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        (Self { requests, edits }, Receivers(dispatcher, editor))
     }
 
     /// Applies `change` to a job, and answers once that is durable. Writes that it adds must be unconditional.
@@ -105,20 +122,25 @@ impl Inbox {
         change: impl Fn(&mut Working, Timestamp, &mut Vec<Write>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (since, outcome) = (Instant::now(), Err(Error::Contended));
-        self.ask(|reply| Request::Edit(Box::new(EditWith { key, since, change, outcome, reply }))).await
+        ask(&self.edits, |reply| Box::new(EditWith { key, since, change, outcome, reply })).await
     }
 
     /// Numbers and stores `jobs`. `writes` go into the same commit, and must be unconditional.
     pub async fn enqueue(&self, jobs: Vec<JobDoc>, writes: Vec<Write>) -> Result<Vec<Placed>> {
         let (since, outcome) = (Instant::now(), Err(Error::Contended));
-        self.ask(|reply| Request::Enqueue(Enqueue { jobs, writes, since, outcome, reply })).await
+        ask(&self.requests, |reply| Request::Enqueue(Enqueue { jobs, writes, since, outcome, reply })).await
     }
 
     pub(super) async fn lease(&self, order: LeaseOrder) -> Result<Vec<LeasedJob>> {
-        self.ask(|reply| Request::Lease(Waiter { order, since: Instant::now(), leased: Vec::new(), reply })).await
+        ask(&self.requests, |reply| Request::Lease(Waiter { order, since: Instant::now(), leased: Vec::new(), reply }))
+            .await
     }
 
     pub fn look(&self) {
-        let _ = self.0.send(Request::Look);
+        let _ = self.requests.send(Request::Look);
+    }
+
+    pub(super) fn edited(&self, joined: Option<Vec<Lane>>) {
+        let _ = self.requests.send(Request::Edited(joined));
     }
 }

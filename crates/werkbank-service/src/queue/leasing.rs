@@ -1,15 +1,12 @@
 //! Hands out jobs within a turn: tenants in turn, then by priority, then by age.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet, VecDeque},
-    sync::Arc,
-};
+use std::{cmp::Reverse, collections::VecDeque, sync::Arc};
 
 use compliance_core::{
     JobId, LeaseToken, TenantId,
     models::{JobState, TenantStatus, werkbank::LeasedJob},
 };
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use serde::{Deserialize, Serialize};
 use werkbank_store::{JobKey, JobLookup, JobQuery, JobRow, Lane};
 
@@ -149,7 +146,7 @@ impl<'t, 'a> Leasing<'t, 'a> {
         Ok(again)
     }
 
-    /// Each lane's first jobs that this turn has not taken or cancelled, and whether it holds others.
+    /// Each lane's first jobs that this turn has not taken, and whether it holds others.
     async fn read_heads(
         &self,
         demand: HashMap<Arc<Lane>, usize>,
@@ -224,7 +221,7 @@ impl<'t, 'a> Leasing<'t, 'a> {
         for key in order.repeat_keys() {
             let holder = self.turn.aliases.get(&JobLookup::Lease(key));
             let Some(job) = holder.and_then(|holder| self.turn.jobs.get_mut(holder)) else { continue };
-            // The lease ended in this very turn, and the store has yet to free its key: try again after that.
+            // A job holds a lease key only while its lease does. Should they ever differ, read it again.
             let Some((lease, repeat)) = job.leases.last().and_then(|lease| Some((lease, lease.repeat.as_ref()?)))
             else {
                 return Err(Error::Contended);

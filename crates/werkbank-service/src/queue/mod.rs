@@ -1,9 +1,10 @@
 //! The job queue.
 //!
-//! [`job`] and [`rules`] say what a job is and how it may change. The [`dispatcher`] gathers concurrent
-//! requests into a [`turn`], which is one commit. [`runners`] is the face that runners see.
+//! [`job`] and [`rules`] say what a job is and how it may change. The [`dispatcher`] and the [`editor`] each gather
+//! concurrent requests into a [`turn`], which is one commit. [`runners`] is the face that runners see.
 
 mod dispatcher;
+mod editor;
 mod grant;
 mod inbox;
 mod job;
@@ -16,7 +17,6 @@ mod sweep;
 mod turn;
 mod waiters;
 
-pub(crate) use dispatcher::Dispatcher;
 pub use grant::RunnerGrant;
 pub(crate) use inbox::{Inbox, Placed};
 pub(crate) use job::{Answer, JobDoc, Outcome, Rank, StoredJob};

@@ -42,7 +42,7 @@ impl JobQueue {
     }
 
     /// Up to `max_jobs` jobs. It waits only while there is none at all.
-    pub async fn lease_many(
+    pub(crate) async fn lease_many(
         &self,
         grant: &RunnerGrant,
         request: LeaseRequest,

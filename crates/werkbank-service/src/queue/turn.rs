@@ -1,11 +1,12 @@
-//! One turn of the dispatcher: read what its requests name, apply them in memory, and commit once.
+//! One turn of the dispatcher or the editor: read what its requests name, apply them in memory, and commit once.
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
+    collections::hash_map::Entry,
     ops::{Deref, DerefMut},
 };
 
 use compliance_core::{TargetId, TenantId, Timestamp, models::JobState};
+use foldhash::{HashMap, HashMapExt};
 use werkbank_store::{JobKey, JobLookup, JobRow, Lane, RecordKey, Version, Write};
 
 use super::{
@@ -17,6 +18,9 @@ use crate::{
     records::{self, Loaded},
     targets::{self, ScanCounter},
 };
+
+/// About how many jobs one turn writes, which bounds how long a heartbeat waits behind it.
+pub(super) const TURN_JOBS: usize = 1_000;
 
 /// A job within a turn. Borrowing it mutably marks it to be written.
 pub(crate) struct Working {
@@ -58,7 +62,7 @@ pub(super) struct Turn<'a> {
 impl<'a> Turn<'a> {
     pub async fn begin(service: &'a Service, lookups: &[JobLookup]) -> Result<Self> {
         let rows = if lookups.is_empty() { Vec::new() } else { service.store.jobs(lookups).await? };
-        let (jobs, aliases, counters) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let (jobs, aliases, counters) = (HashMap::with_capacity(rows.len()), HashMap::new(), HashMap::new());
         let mut turn = Self { service, now: service.now(), jobs, aliases, counters, writes: Vec::new() };
         for mut row in rows {
             if let Some(key) = row.idempotency_key.take() {

@@ -4,8 +4,9 @@
 //! itself. So another thread copies the bulk, and the writer then copies the little that came in meanwhile.
 
 use std::{
-    fs,
+    fs::{self, File},
     path::{Path, PathBuf},
+    sync::Arc,
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -13,7 +14,7 @@ use std::{
 use rusqlite::Connection;
 
 use super::schema;
-use crate::Result;
+use crate::{Result, StoreError};
 
 /// The log is copied once it outgrows this, and is cut back to it.
 pub(super) const WAL_BYTES: u64 = 32 << 20;
@@ -24,6 +25,8 @@ const READER_PATIENCE: Duration = Duration::from_millis(20);
 
 pub(super) struct Checkpoints {
     database: PathBuf,
+    /// Open for as long as the writer's connection: closing any handle of a file drops this process's locks on it.
+    file: Arc<File>,
     log: PathBuf,
     /// The log's size at which the next copy starts.
     threshold: u64,
@@ -31,10 +34,11 @@ pub(super) struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub(super) fn new(database: &Path) -> Self {
+    pub(super) fn new(database: &Path) -> Result<Self> {
         let mut log = database.as_os_str().to_owned();
         log.push("-wal");
-        Self { database: database.to_owned(), log: log.into(), threshold: WAL_BYTES, copying: None }
+        let file = Arc::new(File::open(database).map_err(StoreError::unavailable)?);
+        Ok(Self { database: database.to_owned(), file, log: log.into(), threshold: WAL_BYTES, copying: None })
     }
 
     /// Called by the writer between transactions.
@@ -50,8 +54,9 @@ impl Checkpoints {
             // If a long read, such as a backup, kept the log in use, do not try again at every commit.
             self.threshold = size + WAL_BYTES / 4;
         } else if self.copying.is_none() && size > self.threshold {
-            let database = self.database.clone();
-            self.copying = thread::Builder::new().name("sqlite-copier".into()).spawn(move || copy(&database)).ok();
+            let (database, file) = (self.database.clone(), Arc::clone(&self.file));
+            self.copying =
+                thread::Builder::new().name("sqlite-copier".into()).spawn(move || copy(&database, &file)).ok();
         }
     }
 }
@@ -63,10 +68,12 @@ impl Drop for Checkpoints {
 }
 
 /// Each round has only the commits made during the one before to copy.
-fn copy(database: &Path) -> Result<()> {
+fn copy(database: &Path, file: &File) -> Result<()> {
     let db = schema::connect(database)?;
     for _ in 0..3 {
         db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+        // SQLite syncs only after a copy that reached the log's end, which would leave the wait to the writer.
+        file.sync_data().map_err(StoreError::unavailable)?;
     }
     Ok(())
 }

@@ -101,6 +101,9 @@ impl Store for SqliteStore {
     }
 
     async fn lane_heads(&self, wanted: &[(Lane, usize)]) -> Result<Vec<LaneHead>> {
+        if let Some(heads) = self.readers.peek(|overlay| jobs::heads_in_memory(overlay, wanted)) {
+            return Ok(heads);
+        }
         let wanted = wanted.to_vec();
         self.readers.read_jobs(move |db, overlay| jobs::heads(db, overlay, &wanted)).await
     }

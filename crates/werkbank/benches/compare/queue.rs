@@ -14,12 +14,15 @@ use crate::{
     http::Connection,
     peers::Peers,
     report::{Runs, alone, beside, runs},
-    server::{COMPLETE, LEASE, Lease, Server},
+    server::{COMPLETE, Customer, LEASE, Lease, Server},
 };
 
 /// The same as in `peers/measure.mjs`.
 const JOBS: usize = 10_000;
 const CLIENTS: usize = 64;
+
+/// A run is this many rounds of [`JOBS`] on one store, so that it pays for the work that SQLite's store puts off.
+const ROUNDS: usize = 3;
 
 /// Four runners with 125 slots each hold as many jobs as batched graphile-worker's local queue.
 const BATCH_CLIENTS: usize = 4;
@@ -43,7 +46,7 @@ async fn cycle(runner: &mut Connection, id: usize, slots: usize) -> Result<()> {
     Ok(())
 }
 
-/// Works off [`JOBS`] jobs, and returns how many that was a second.
+/// Works off [`JOBS`] jobs, and returns the seconds taken.
 async fn drain(server: &Server, clients: usize, slots: usize) -> Result<f64> {
     let mut runners = try_join_all((0..clients).map(|_| server.runner())).await?;
     let (left, started) = (&Cell::new(JOBS), Instant::now());
@@ -55,13 +58,24 @@ async fn drain(server: &Server, clients: usize, slots: usize) -> Result<f64> {
         anyhow::Ok(())
     }))
     .await?;
-    Ok(JOBS as f64 / started.elapsed().as_secs_f64())
+    Ok(started.elapsed().as_secs_f64())
+}
+
+/// Jobs a second in one run. Before each round, and off the clock, `refill` enqueues that round's jobs.
+async fn rate(server: &Server, mut refill: Option<&mut Customer>, clients: usize, slots: usize) -> Result<f64> {
+    let mut secs = 0.0;
+    for _ in 0..ROUNDS {
+        if let Some(customer) = &mut refill {
+            customer.enqueue(JOBS, &[]).await?;
+        }
+        secs += drain(server, clients, slots).await?;
+    }
+    Ok((ROUNDS * JOBS) as f64 / secs)
 }
 
 async fn drain_fresh(store: Option<String>, clients: usize, slots: usize) -> Result<f64> {
     let server = Server::start(store)?;
-    server.customer("acme").await?.enqueue(JOBS, &[]).await?;
-    drain(&server, clients, slots).await
+    rate(&server, Some(&mut server.customer("acme").await?), clients, slots).await
 }
 
 pub async fn throughput(peers: &Peers) -> Result<()> {
@@ -120,19 +134,20 @@ pub async fn scale() -> Result<()> {
         ("Spread over 1,000 tenants", 1_000, 0),
     ] {
         let server = Server::start(None)?;
-        let filling = Instant::now();
+        let (filling, mut refill) = (Instant::now(), None);
         for tenant in 0..tenants {
             let mut customer = server.customer(&format!("tenant-{tenant}")).await?;
             customer.enqueue(foreign, &["elsewhere"]).await?;
-            customer.enqueue((MILLION - foreign) / tenants, &[]).await?;
+            if foreign > 0 {
+                refill = Some(customer);
+            } else {
+                customer.enqueue(MILLION / tenants, &[]).await?;
+            }
         }
         let [mut filled, mut large, mut small] = <[Runs; 3]>::default();
         filled.push(MILLION as f64 / filling.elapsed().as_secs_f64());
-        for run in 0..runs() {
-            if foreign > 0 && run > 0 {
-                server.customer(&format!("refill-{run}")).await?.enqueue(JOBS, &[]).await?;
-            }
-            large.push(drain(&server, CLIENTS, 1).await?);
+        for _ in 0..runs() {
+            large.push(rate(&server, refill.as_mut(), CLIENTS, 1).await?);
             small.push(drain_fresh(None, CLIENTS, 1).await?);
         }
         if tenants == 1 && foreign == 0 {

@@ -21,6 +21,9 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, globals: &Globals) -> Result<()> {
     let mut signals = Signals::listen()?;
+    // A waiting runner touches a little of each of its buffers, and huge pages would keep all of them resident.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     let gates = args.server.gates()?;
     if gates.runner_tokens.is_empty() && !gates.scoped_runners {
         tracing::warn!("no runner can connect: set WERKBANK_RUNNER_TOKEN, or give --scoped-runners");

@@ -1,15 +1,14 @@
 //! Writing jobs, and what a transaction will do to the overlay if it commits.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
+use compliance_core::JobId;
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rusqlite::Connection;
 
 use super::{
     Overlay, journal,
-    lanes::{self, Place},
+    lanes::{Front, Place},
     table::{self, select},
 };
 use crate::{
@@ -31,7 +30,7 @@ pub(in crate::sqlite) struct Draft {
 pub(super) struct Edits {
     /// `None`: the table has the job as it is, or it is gone.
     jobs: HashMap<JobKey, Option<Arc<JobRow>>>,
-    passed: HashMap<Arc<str>, Place>,
+    fronts: HashMap<Arc<str>, Front>,
     /// The number of the journal's last entry.
     pub(super) number: i64,
     /// The weight of the entries that were added.
@@ -40,12 +39,12 @@ pub(super) struct Edits {
 
 impl Edits {
     pub(super) fn is_empty(&self) -> bool {
-        self.jobs.is_empty() && self.passed.is_empty()
+        self.jobs.is_empty() && self.fronts.is_empty()
     }
 
     pub(super) fn apply(self, overlay: &mut Overlay) {
         self.jobs.into_iter().for_each(|(key, row)| overlay.set(&key, row));
-        overlay.passed.extend(self.passed);
+        overlay.fronts.extend(self.fronts);
     }
 }
 
@@ -56,7 +55,7 @@ impl Draft {
 
     pub(in crate::sqlite) fn insert(&mut self, db: &Connection, job: &JobRow) -> Result<()> {
         self.claim_lease(db, job)?;
-        self.reopen_lane(job);
+        self.join_lane(job);
         table::insert(db, job)
     }
 
@@ -85,7 +84,7 @@ impl Draft {
         self.edits.bytes += journal::weight(&job);
         journal::append(db, self.edits.number, &job)?;
         if job.lane.is_some() {
-            self.reopen_lane(&job);
+            self.join_lane(&job);
             return self.fold(db, &job);
         }
         self.edits.jobs.insert(job.key.clone(), Some(Arc::new(job)));
@@ -104,6 +103,7 @@ impl Draft {
             rows(db, &sql, values, usize::MAX, |row| Ok(JobKey { tenant: parsed(row, 0)?, id: parsed(row, 1)? }))?;
         if let Some(key) = gone.first() {
             journal::remove_orphans(db, &key.tenant)?;
+            self.forget_fronts();
         }
         self.edits.jobs.extend(gone.iter().map(|key| (key.clone(), None)));
         Ok(gone.len())
@@ -112,6 +112,7 @@ impl Draft {
     pub(in crate::sqlite) fn wipe(&mut self, db: &Connection) -> Result<()> {
         self.edits.jobs.values_mut().for_each(|row| *row = None);
         self.edits.jobs.extend(self.base.jobs().map(|job| (job.key.clone(), None)));
+        self.forget_fronts();
         run(db, "DELETE FROM job_changes", [])?;
         run(db, "DELETE FROM jobs", []).map(drop)
     }
@@ -122,19 +123,13 @@ impl Draft {
         table::update(db, job)
     }
 
-    /// Notes how far into each lane the jobs are gone, so that no later walk passes over them again.
+    /// Moves the fronts of the lanes that jobs have left.
     pub(super) fn finish(mut self, db: &Connection) -> Result<Edits> {
         for lane in std::mem::take(&mut self.left) {
-            let (encoded, mut last) = (lane.encode(), None);
-            lanes::walk(db, &encoded, self.passed(&encoded), |priority, id, _| {
-                let key = JobKey { tenant: lane.tenant.clone(), id: id.parse().map_err(StoreError::damaged)? };
-                let gone = self.overruling(&key).is_some();
-                if gone {
-                    last = Some(Place::of(priority, key.id));
-                }
-                Ok(gone)
-            })?;
-            self.edits.passed.extend(last.map(|last| (encoded.into(), last)));
+            let gone = |id: &JobId| self.overruling(&JobKey { tenant: lane.tenant.clone(), id: id.clone() }).is_some();
+            let encoded = lane.encode();
+            let front = self.front(&encoded).advance(db, &encoded, gone)?;
+            self.edits.fronts.insert(encoded.into(), front);
         }
         Ok(self.edits)
     }
@@ -144,16 +139,22 @@ impl Draft {
         self.edits.jobs.get(key).map_or_else(|| self.base.job(key), Option::as_ref)
     }
 
-    fn passed(&self, lane: &str) -> &Place {
-        self.edits.passed.get(lane).or_else(|| self.base.passed.get(lane)).unwrap_or(&Place::START)
+    fn front(&self, lane: &str) -> &Front {
+        self.edits.fronts.get(lane).unwrap_or_else(|| self.base.front(lane))
     }
 
-    /// Makes sure that walks of the job's lane do not start after it.
-    fn reopen_lane(&mut self, job: &JobRow) {
-        if let Some(lane) = job.lane.as_ref().map(Lane::encode)
-            && Place::of(job.priority, job.key.id.clone()) <= *self.passed(&lane)
-        {
-            self.edits.passed.insert(lane.into(), Place::START);
+    fn forget_fronts(&mut self) {
+        self.edits.fronts = self.base.fronts.keys().map(|lane| (Arc::clone(lane), Front::UNKNOWN.clone())).collect();
+    }
+
+    /// Makes sure that the front of the job's lane does not hide it.
+    fn join_lane(&mut self, job: &JobRow) {
+        let Some(lane) = job.lane.as_ref().map(Lane::encode) else { return };
+        let front = self.front(&lane);
+        if Place::of(job.priority, job.key.id.clone()) <= front.passed {
+            self.edits.fronts.insert(lane.into(), Front::UNKNOWN.clone());
+        } else if front.next.is_some() {
+            self.edits.fronts.insert(lane.into(), Front { passed: front.passed.clone(), next: None });
         }
     }
 

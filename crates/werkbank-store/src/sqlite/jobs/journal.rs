@@ -15,10 +15,13 @@ use crate::{
 };
 
 /// A pass begins once this much was appended since the last one began. The journal stays under about twice this.
-pub(crate) const PASS_BYTES: usize = 8 << 20;
+pub(crate) const PASS_BYTES: usize = 16 << 20;
 
 /// A pass folds as much as is appended meanwhile, in at most this many transactions.
-const STEPS: usize = 32;
+const STEPS: usize = 64;
+
+/// How many lanes' fronts may stay in memory from one pass to the next.
+const FRONTS_KEPT: usize = 10_000;
 
 pub(in crate::sqlite) struct Journal {
     published: Published,
@@ -144,7 +147,8 @@ impl Journal {
         edits.apply(overlay);
         if left == 0 {
             self.pass = None;
-            overlay.passed.clear();
+            let few = overlay.fronts.len() <= FRONTS_KEPT;
+            overlay.fronts.retain(|_, front| few && front.next.is_some());
         }
         Ok(())
     }

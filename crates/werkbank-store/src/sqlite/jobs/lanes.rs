@@ -1,6 +1,6 @@
 //! Walks lanes in the table, past the jobs that the overlay knows to have left.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::Arc};
 
 use compliance_core::JobId;
 use rusqlite::{Connection, Rows};
@@ -10,20 +10,54 @@ use super::{
     table::{self, select},
 };
 use crate::{
-    Lane, LaneHead, Result,
+    Lane, LaneHead, Result, StoreError,
     sqlite::sql::{first, statement, text},
 };
 
-/// Where a job stands in its lane. Less is earlier.
+/// Where a job stands in its lane. Less is earlier, and `None` is before every job.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place(Option<(Reverse<i32>, JobId)>);
 
 impl Place {
-    /// Before every job.
-    pub(super) const START: Self = Self(None);
-
     pub(super) fn of(priority: i32, id: JobId) -> Self {
         Self(Some((Reverse(priority), id)))
+    }
+}
+
+/// What the commit that last took a job from a lane found at its front.
+#[derive(Clone)]
+pub(super) struct Front {
+    /// Every row of the table up to here is out of date, so a walk may start after it.
+    pub(super) passed: Place,
+    /// The head, one job long. Where tenants take turns, each lease would otherwise read pages that no reader has.
+    pub(super) next: Option<Arc<LaneHead>>,
+}
+
+impl Front {
+    pub(super) const UNKNOWN: &Self = &Self { passed: Place(None), next: None };
+
+    /// A larger job is not kept in memory.
+    const NEXT_BYTES: usize = 4 << 10;
+
+    /// Walks on from this front, past the jobs that are `gone`.
+    pub(super) fn advance(&self, db: &Connection, lane: &str, gone: impl Fn(&JobId) -> bool) -> Result<Self> {
+        let (mut passed, mut next, mut more) = (self.passed.clone(), None, false);
+        walk(db, lane, &self.passed, |priority, id, rowid| {
+            let id = id.parse().map_err(StoreError::damaged)?;
+            match (gone(&id), &next) {
+                (true, None) => passed = Place::of(priority, id),
+                (true, Some(_)) => {}
+                (false, None) => next = first(db, select!("WHERE rowid = ?"), [rowid], table::read)?,
+                (false, Some(_)) => more = true,
+            }
+            Ok(!more)
+        })?;
+        let next = next.filter(|job| job.body.len() <= Self::NEXT_BYTES);
+        Ok(Self { passed, next: next.map(|job| Arc::new(LaneHead { jobs: vec![job], more })) })
+    }
+
+    fn head(&self, limit: usize) -> Option<LaneHead> {
+        self.next.as_deref().filter(|head| limit == 1 || (limit > 1 && !head.more)).cloned()
     }
 }
 
@@ -31,7 +65,7 @@ pub(super) const EQUALS: &str =
     "SELECT priority, id, rowid FROM jobs WHERE lane = ? AND priority = ? AND id > ? ORDER BY id";
 
 /// Calls `visit` with the priority, id and rowid of each of the lane's rows past `after`, until it says `false`.
-pub(super) fn walk(
+fn walk(
     db: &Connection,
     lane: &str,
     after: &Place,
@@ -56,13 +90,22 @@ pub(super) fn walk(
     visit_all(statement(db, lower)?.query((lane, below))?).map(drop)
 }
 
+/// What [`heads`] would return, if the overlay has it all.
+pub(in crate::sqlite) fn heads_in_memory(overlay: &Overlay, wanted: &[(Lane, usize)]) -> Option<Vec<LaneHead>> {
+    wanted.iter().map(|(lane, limit)| overlay.front(&lane.encode()).head(*limit)).collect()
+}
+
 pub(in crate::sqlite) fn heads(db: &Connection, overlay: &Overlay, wanted: &[(Lane, usize)]) -> Result<Vec<LaneHead>> {
     wanted.iter().map(|(lane, limit)| head(db, overlay, lane, *limit)).collect()
 }
 
 fn head(db: &Connection, overlay: &Overlay, lane: &Lane, limit: usize) -> Result<LaneHead> {
     let (encoded, mut head) = (lane.encode(), LaneHead { jobs: Vec::new(), more: false });
-    walk(db, &encoded, overlay.passed.get(encoded.as_str()).unwrap_or(&Place::START), |_, id, rowid| {
+    let front = overlay.front(&encoded);
+    if let Some(known) = front.head(limit) {
+        return Ok(known);
+    }
+    walk(db, &encoded, &front.passed, |_, id, rowid| {
         if overlay.get(lane.tenant.as_str(), id).is_none() {
             head.more = head.jobs.len() == limit;
             if !head.more {

@@ -19,7 +19,7 @@ pub(super) use self::lanes::NEXT_LANE;
 pub(super) use self::{
     draft::Draft,
     journal::Journal,
-    lanes::{heads, lanes},
+    lanes::{heads, heads_in_memory, lanes},
     overlay::{Overlay, Published},
     reads::{count, current, due, find, find_in_memory, list},
 };

@@ -1,11 +1,12 @@
 //! The journal in memory: the jobs whose rows in the table are out of date.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use compliance_core::{JobId, TenantId};
+use foldhash::HashMap;
 use parking_lot::RwLock;
 
-use super::lanes::Place;
+use super::lanes::Front;
 use crate::{JobKey, JobRow};
 
 /// The overlay as of the last commit. The writer holds the lock from before a commit until it has published it, and a
@@ -19,8 +20,8 @@ pub(in crate::sqlite) struct Overlay {
     tenants: HashMap<TenantId, Arc<HashMap<JobId, Arc<JobRow>>>>,
     /// Which of these jobs holds a lease key.
     leases: HashMap<Arc<str>, JobKey>,
-    /// By encoded lane: every row of the table up to this place is out of date, so a walk may start after it.
-    pub(super) passed: HashMap<Arc<str>, Place>,
+    /// By encoded lane. Dropping one is always safe.
+    pub(super) fronts: HashMap<Arc<str>, Front>,
 }
 
 impl Overlay {
@@ -42,6 +43,10 @@ impl Overlay {
 
     pub(super) fn jobs_of(&self, tenant: &TenantId) -> impl Iterator<Item = &Arc<JobRow>> {
         self.tenants.get(tenant).into_iter().flat_map(|jobs| jobs.values())
+    }
+
+    pub(super) fn front(&self, lane: &str) -> &Front {
+        self.fronts.get(lane).unwrap_or(Front::UNKNOWN)
     }
 
     /// `None` if the job's row in the table is current.

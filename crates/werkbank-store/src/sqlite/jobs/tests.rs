@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use super::{PASS_BYTES, heads, lanes::EQUALS};
 use crate::{
-    JobLookup, JobRow, Owner, Record, Store, StoreError, Version,
+    JobLookup, JobRow, LaneHead, Owner, Record, Store, StoreError, Version,
     location::IfMissing,
     sqlite::{SqliteStore, sql, tests::rows::*},
 };
@@ -39,8 +39,11 @@ async fn lanes_keep_their_order_and_the_journal_its_size() {
     for round in 0..600 {
         let mut queued: Vec<JobRow> = jobs.iter().filter(|job| job.lane.is_some()).cloned().collect();
         queued.sort_by_key(|job| (-job.priority, job.key.id.clone()));
+        for limit in 0..=3 {
+            let head = LaneHead { jobs: queued.iter().take(limit).cloned().collect(), more: queued.len() > limit };
+            assert_eq!(store.lane_heads(&[(lane("a", &[]), limit)]).await.unwrap(), [head], "round {round}");
+        }
         queued.truncate(3);
-        assert_eq!(store.lane_heads(&[(lane("a", &[]), 3)]).await.unwrap()[0].jobs, queued, "round {round}");
         assert_eq!(store.lanes().await.unwrap().is_empty(), queued.is_empty(), "round {round}");
 
         // Leases the head, or puts any job into the lane or takes it out.
@@ -77,22 +80,23 @@ async fn a_lease_does_not_walk_the_jobs_that_were_leased_before() {
     insert(&store, &jobs).await;
     store.commit(jobs[..1990].iter().map(|job| running(job).replacing(job)).collect()).await.unwrap();
     let steps = store.readers.read_jobs(move |db, overlay| {
-        assert_eq!(heads(db, overlay, &[(lane("a", &[]), 1)])?[0].jobs, jobs[1990..1991]);
+        assert_eq!(heads(db, overlay, &[(lane("a", &[]), 2)])?[0].jobs, jobs[1990..1992]);
         Ok(sql::statement(db, EQUALS)?.get_status(StatementStatus::VmStep))
     });
     assert!((1..100).contains(&steps.await.unwrap()));
 }
 
 #[tokio::test]
-async fn a_purge_leaves_nothing_in_the_journal() {
+async fn a_purge_leaves_nothing_in_the_journal_or_in_memory() {
     let directory = TempDir::new().unwrap();
     let (store, queued) = (open(&directory, PASS_BYTES).await, job("a", "j"));
-    store.commit(vec![queued.insert()]).await.unwrap();
+    store.commit(vec![queued.insert(), job("a", "k").insert()]).await.unwrap();
     store.commit(vec![running(&queued).replacing(&queued)]).await.unwrap();
     assert!(!entries_are_under(&store, 1).await);
     assert_eq!(store.purge(&Owner::Tenant(id("a")), 10).await, Ok(true));
     assert!(entries_are_under(&store, 1).await);
     assert_eq!(store.jobs(&[JobLookup::Key(queued.key)]).await, Ok(Vec::new()));
+    assert_eq!(store.lane_heads(&[(lane("a", &[]), 1)]).await.unwrap()[0].jobs, []);
 }
 
 #[tokio::test]
