@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::harness::{Home, Output, require};
+use crate::harness::{Home, Output, RUNNER_TOKEN, require};
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
@@ -77,9 +77,53 @@ fn the_readme_s_first_steps_work() {
 }
 
 #[test]
-fn the_plc_and_tenant_walk_throughs_work() {
-    walk_through(&Home::new(), "docs/plc.md", &[]).prints("plc-remote-fault");
-    walk_through(&Home::new(), "docs/tenants.md", &[]).prints("wbt_");
+fn the_local_walk_throughs_work() {
+    for (page, printed) in [
+        ("docs/gating.md", "exit code 1"),
+        ("docs/operations.md", "Europe/Berlin"),
+        ("docs/plc.md", "plc-remote-fault"),
+        ("docs/tenants.md", "wbt_"),
+    ] {
+        walk_through(&Home::new(), page, &[]).prints(printed);
+    }
+}
+
+#[test]
+fn the_install_walk_through_writes_completions_and_man_pages() {
+    let home = Home::new();
+    walk_through(&home, "docs/install.md", &[]);
+    assert!(home.path("werkbank.bash").exists() && home.path("man1/werkbank-scan.1").exists());
+}
+
+#[test]
+fn the_backup_walk_through_works() {
+    let home = Home::new();
+    home.run(&["targets", "create", "shop"]).ok();
+    walk_through(&home, "docs/storage.md", &[]);
+    home.run(&["targets", "list", "--data-dir", "restored"]).ok().prints("shop");
+}
+
+#[test]
+#[ignore = "needs jq"]
+fn the_command_line_walk_through_works() {
+    require("jq", "scripts/test installs it");
+    let home = Home::new();
+    walk_through(&home, "docs/cli.md", &[]);
+    home.run(&["findings", "list", "--triage", "accepted_risk"]).ok().prints("Season").prints("blocks.st");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs curl and jq"]
+async fn the_runner_walk_through_works() {
+    for program in ["curl", "jq"] {
+        require(program, "scripts/test installs it");
+    }
+    let home = Home::new();
+    let server = home.serve(&[]);
+    let token = server.token("acme").await;
+    let environment =
+        [("WERKBANK_SERVER", server.url.as_str()), ("WERKBANK_TOKEN", &token), ("WERKBANK_RUNNER_TOKEN", RUNNER_TOKEN)];
+    walk_through(&home, "docs/runner-api.md", &environment).prints(r#""state":"succeeded""#);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
