@@ -36,7 +36,7 @@ pub(super) async fn deliver(context: &Context, mut saved: Saved, log: Option<&Lo
         let error = match context.calls.complete(&saved.request).await {
             Ok(answer) => {
                 let error = saved.request.result.error.as_deref();
-                tracing::info!(error, "job {} is {}", answer.job_id, answer.state);
+                tracing::info!(error, "job {}: {}", answer.job_id, answer.state);
                 break;
             }
             Err(error) => error,

@@ -49,7 +49,12 @@ pub(super) async fn connect(uri: &str) -> Result<(Database, Reader)> {
     let freshness = Arc::new(Freshness::default());
     options.sdam_event_handler = Some(freshness.follower());
 
-    let client = Client::with_options(options.clone()).map_err(|_| bad_uri("its options contradict each other"))?;
+    let client = Client::with_options(options.clone()).map_err(|error| match &*error.kind {
+        // These name a file and what is wrong with it, never its content.
+        ErrorKind::InvalidTlsConfig { message, .. } => bad_uri(&format!("{message}; check its TLS files")),
+        ErrorKind::Io(cause) => bad_uri(&format!("cannot open its tlsCertificateKeyFile: {cause}")),
+        _ => bad_uri("its options contradict each other"),
+    })?;
     match hello(&client).await {
         Ok(member) => check(&member)?,
         Err(error @ StoreError::Unavailable(_)) => return Err(diagnose(options).await.unwrap_or(error)),

@@ -48,7 +48,11 @@ fn merge_base(directory: &Path, reference: &str) -> Result<String> {
     };
     // CI checks out a pull request without a local branch for what it targets.
     let Ok(tip) = resolve(reference).or_else(|_| resolve(&format!("refs/remotes/origin/{reference}"))) else {
-        let fix = if shallow { format!("{DEEPEN}, and fetch that branch") } else { "Fetch it first".into() };
+        let fix = match (shallow, resolve("HEAD")) {
+            (true, _) => format!("{DEEPEN}, and fetch that branch"),
+            (false, Ok(_)) => "Fetch it first".into(),
+            (false, Err(_)) => "Nothing is committed yet, so scan without --base".into(),
+        };
         bail!("--base: this repository has no branch, tag or commit {reference:?}. {fix}");
     };
     let Ok(base) = git::ask(directory, &["merge-base", &tip.line(), "HEAD"]) else {

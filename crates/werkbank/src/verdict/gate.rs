@@ -44,7 +44,7 @@ impl Gate {
         unread.dedup();
         if !unread.is_empty() && !self.allow_partial {
             bail!(Stop::Failed(format!(
-                "{} could not be read, so the gate cannot pass: repair or ignore that code, or add --allow-partial",
+                "{} could not be read, so the gate cannot pass: repair that code, or add --allow-partial",
                 count(unread.len(), "file")
             )));
         }

@@ -28,6 +28,16 @@ async fn a_server_that_is_no_replica_set_is_refused_with_the_commands_that_make_
 }
 
 #[tokio::test]
+async fn a_missing_tls_file_is_named_as_the_cause() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let uri = |option| format!("mongodb://{}/?tls=true&{option}=missing.pem", listener.local_addr().unwrap());
+    for (option, named) in [("tlsCAFile", "missing.pem"), ("tlsCertificateKeyFile", "tlsCertificateKeyFile")] {
+        let error = refused(uri(option)).await;
+        assert!(error.contains(named) && error.contains("No such file"), "{error}");
+    }
+}
+
+#[tokio::test]
 async fn no_error_or_description_shows_a_secret() {
     // Ours, and never answers.
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
