@@ -5,7 +5,6 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    io::{BufReader, BufWriter, Write as _},
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
@@ -15,7 +14,6 @@ use compliance_core::{
     models::{JobState, werkbank::ResultStatus},
 };
 use parking_lot::Mutex;
-use tokio_util::io::SyncIoBridge;
 use werkbank_store::{BlobKey, JobKey, Version, Write};
 
 use super::{
@@ -23,6 +21,7 @@ use super::{
     ledger::{Pending, Progress},
     prepare::Sighting,
     step::{self, Batch},
+    waiting,
 };
 use crate::{
     Error, Result, Service,
@@ -115,20 +114,6 @@ pub(crate) async fn resume(service: Service) -> Result<()> {
     Ok(())
 }
 
-/// Syncs each write. One sync of a whole large result would keep the disk from every commit for as long as it took.
-struct Synced<'a>(&'a std::fs::File);
-
-impl std::io::Write for Synced<'_> {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        let written = self.0.write(bytes)?;
-        self.0.sync_data().map(|()| written)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
 impl Landing {
     fn new(service: &Service, key: JobKey, target: TargetId) -> Self {
         let mut desks = service.landers.desks.lock();
@@ -169,7 +154,7 @@ impl Landing {
             job: self.key.id.clone(),
             blob: format!("result-{}-{:016x}", self.key.id, rand::random::<u64>()),
         };
-        self.store_sightings(&pending.blob, sightings.clone()).await?;
+        waiting::save(self.service.store(), &self.blob(&pending.blob), sightings.clone()).await?;
         let joined = retry(|| self.join_line(token, &outcome, &pending, &sightings)).await;
         // After any other error the commit may have gone through, and the blob must stay.
         if matches!(joined, Ok(Some(_)) | Err(Error::LeaseLost | Error::Contended)) {
@@ -305,31 +290,12 @@ impl Landing {
         }
     }
 
-    async fn store_sightings(&self, blob: &str, sightings: Arc<Vec<Sighting>>) -> Result<()> {
-        let spool = self.service.store.spool()?;
-        let written = tokio::task::spawn_blocking(move || {
-            let mut writer = BufWriter::with_capacity(4 << 20, Synced(spool.as_file()));
-            serde_json::to_writer(&mut writer, &sightings)?;
-            writer.flush()?;
-            drop(writer);
-            std::io::Result::Ok(spool)
-        });
-        Ok(self.service.store.put_blob(&self.blob(blob), written.await??).await?)
-    }
-
     /// `None` if the blob is missing or damaged.
     async fn sightings(&self, desk: &mut Desk, blob: &str) -> Result<Option<Arc<Vec<Sighting>>>> {
         if let Some((_, sightings)) = desk.sightings.as_ref().filter(|(name, _)| name == blob) {
             return Ok(Some(sightings.clone()));
         }
-        let Some(stored) = self.service.store.open_blob(&self.blob(blob)).await? else { return Ok(None) };
-        let reader = BufReader::with_capacity(1 << 20, SyncIoBridge::new(stored.reader));
-        let sightings: Arc<Vec<Sighting>> =
-            match tokio::task::spawn_blocking(|| serde_json::from_reader(reader)).await? {
-                Ok(sightings) => sightings,
-                Err(error) if error.is_io() => return Err(std::io::Error::from(error).into()),
-                Err(_) => return Ok(None),
-            };
+        let Some(sightings) = waiting::load(self.service.store(), &self.blob(blob)).await? else { return Ok(None) };
         desk.sightings = Some((blob.to_owned(), sightings.clone()));
         Ok(Some(sightings))
     }

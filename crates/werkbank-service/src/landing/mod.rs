@@ -10,6 +10,7 @@ mod ledger;
 mod prepare;
 mod step;
 mod twins;
+mod waiting;
 
 pub(crate) use lander::{Landers, complete, resume};
 pub(crate) use ledger::Ledger;
