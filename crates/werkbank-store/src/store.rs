@@ -19,7 +19,8 @@ pub enum Owner {
 
 /// Durable storage. A read sees every commit that was acknowledged before it began, by any process, and
 /// nothing that could still be rolled back. No read's cost grows with the rows that it does not return,
-/// except where its own description says so.
+/// except where its own description says so, and that on SQLite a read of jobs may pass over those in the journal,
+/// whose size is bounded.
 #[async_trait]
 pub trait Store: Send + Sync + 'static {
     /// Applies all of `writes` or none, and returns once they would survive a power cut.

@@ -19,6 +19,7 @@ on_every_store!(
     a_repeated_lease_request_gets_the_same_lease,
     a_release_uses_no_attempt,
     a_cancelled_job_ends_cancelled_however_it_ends,
+    a_cancel_and_a_lease_have_one_winner,
     the_reclaimer_and_a_completion_have_one_winner,
     an_outage_longer_than_the_ttl_loses_no_work,
     only_an_ended_job_can_be_retried,
@@ -186,6 +187,21 @@ async fn a_cancelled_job_ends_cancelled_however_it_ends(store: TestStore) {
     let id = world.enqueue(json!({})).await;
     world.complete(&world.lease().await, saw(&["old"])).await.expect(200);
     assert_eq!(cancel(&id).await, "succeeded");
+}
+
+async fn a_cancel_and_a_lease_have_one_winner(store: TestStore) {
+    let world = World::start(&store).await;
+    for _ in 0..30 {
+        let id = world.enqueue(json!({})).await;
+        let path = format!("/jobs/{id}/cancel");
+        let (cancelled, lease) = tokio::join!(world.acme.post_bytes(&path, ""), world.try_lease(json!({})));
+        if cancelled.expect(200)["state"] == "cancelled" {
+            lease.expect(204);
+            assert_eq!(world.job(&id).await["attempt"], 0);
+        } else {
+            assert_eq!(world.call("heartbeat", &lease.expect(200), json!({})).await.expect(200)["cancelled"], true);
+        }
+    }
 }
 
 async fn the_reclaimer_and_a_completion_have_one_winner(store: TestStore) {

@@ -1,7 +1,7 @@
 //! The task on each server that changes jobs which are named: heartbeats, completions, cancellations and the like.
 //!
-//! It commits beside the dispatcher, so that neither waits for the other's work. Where both change one job, the
-//! store refuses the later commit, as it does between two servers.
+//! It commits beside the dispatcher, so that one can prepare a turn while the other's is synced. Where both change
+//! one job, the store refuses the later commit, as it does between two servers.
 
 use tokio::sync::mpsc;
 use werkbank_store::{JobLookup, Lane};
@@ -15,41 +15,60 @@ use crate::{
     records::{PATIENCE, pause_after_conflict},
 };
 
+type Edits = Vec<Box<dyn Edit>>;
+
 pub(super) async fn run(service: Service, mut requests: mpsc::UnboundedReceiver<Box<dyn Edit>>) {
-    // Those whose turn conflicted stay in here.
-    let mut edits = Vec::new();
+    // Edits of runnable jobs get turns of their own, so that one which loses to a lease holds up no heartbeat.
+    let (mut edits, mut runnable) = (Edits::new(), Edits::new());
+    let mut failure = None;
     loop {
-        if edits.is_empty() && requests.recv_many(&mut edits, TURN_JOBS).await == 0 {
-            return;
-        }
         let waiting = std::iter::from_fn(|| requests.try_recv().ok());
         edits.extend(waiting.take(TURN_JOBS - edits.len()));
-        let committed = match take_turn(&service, &mut edits).await {
-            Err(Error::Contended) => {
-                let weary = edits.extract_if(.., |edit| edit.since().elapsed() >= PATIENCE);
-                weary.for_each(|edit| edit.answer(Err(Error::Contended)));
-                pause_after_conflict().await;
-                continue;
-            }
-            committed => committed,
-        };
-        if let Err(error) = &committed {
-            service.uptime.interrupt();
-            if matches!(error, Error::Unavailable(_)) {
-                edits.extend(std::iter::from_fn(|| requests.try_recv().ok()).take(TURN_JOBS));
-            }
+        // What piled up behind a store that is down would only wait as long again.
+        if let Some(error @ Error::Unavailable(_)) = failure {
+            edits.drain(..).chain(runnable.drain(..)).for_each(|edit| edit.answer(Err(error.clone())));
         }
-        let outcome = committed.as_ref().map(drop).map_err(Error::clone);
-        // Before the answers, so that whoever released a job can lease it with the next request.
-        service.inbox.edited(committed.ok());
-        edits.drain(..).for_each(|edit| edit.answer(outcome.clone()));
+        if edits.is_empty() && runnable.is_empty() && requests.recv_many(&mut edits, TURN_JOBS).await == 0 {
+            return;
+        }
+        failure = serve(&service, &mut edits, Some(&mut runnable)).await.err();
+        if failure.is_none() {
+            failure = serve(&service, &mut runnable, None).await.err();
+        }
     }
 }
 
-/// Returns the lane of each job that became runnable.
-async fn take_turn(service: &Service, edits: &mut [Box<dyn Edit>]) -> Result<Vec<Lane>> {
+/// Answers `edits`, except for those that lost a race and may try again.
+async fn serve(service: &Service, edits: &mut Edits, runnable: Option<&mut Edits>) -> Result<()> {
+    if edits.is_empty() {
+        return Ok(());
+    }
+    let committed = take_turn(service, edits, runnable).await;
+    let outcome = committed.as_ref().map(drop).map_err(Error::clone);
+    match outcome {
+        Ok(()) => {}
+        Err(Error::Contended) => {
+            let weary = edits.extract_if(.., |edit| edit.since().elapsed() >= PATIENCE);
+            weary.for_each(|edit| edit.answer(Err(Error::Contended)));
+            pause_after_conflict().await;
+            return Ok(());
+        }
+        Err(_) => service.uptime.interrupt(),
+    }
+    // Before the answers, so that whoever released a job can lease it with the next request.
+    service.inbox.edited(committed.ok());
+    edits.drain(..).for_each(|edit| edit.answer(outcome.clone()));
+    outcome
+}
+
+/// Moves the edits of runnable jobs to `runnable`, if that is given, and commits the rest. Returns the lane of each job
+/// that became runnable.
+async fn take_turn(service: &Service, edits: &mut Edits, runnable: Option<&mut Edits>) -> Result<Vec<Lane>> {
     let lookups: Vec<JobLookup> = edits.iter().map(|edit| JobLookup::Key(edit.key().clone())).collect();
     let mut turn = Turn::begin(service, &lookups).await?;
+    if let Some(runnable) = runnable {
+        runnable.extend(edits.extract_if(.., |edit| turn.is_in_lane(edit.key())));
+    }
     edits.iter_mut().for_each(|edit| turn.edit(edit.as_mut()));
     let joined = turn.commit().await?;
     // A server that answers heartbeats is up, even while its sweeper is slow.

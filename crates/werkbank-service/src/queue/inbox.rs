@@ -83,7 +83,7 @@ pub(crate) struct Placed {
     pub created: bool,
 }
 
-/// Unbounded, since each entry stands for a request that is itself waiting, and those are bounded.
+/// Unbounded, since each entry stands for a request that is itself waiting, or for a turn of such requests.
 pub(crate) struct Inbox {
     requests: mpsc::UnboundedSender<Request>,
     edits: mpsc::UnboundedSender<Box<dyn Edit>>,

@@ -164,7 +164,7 @@ impl<'t, 'a> Leasing<'t, 'a> {
             let read = rows.len();
             rows.retain(|row| self.turn.jobs.get(&row.key).is_none_or(|job| job.is_runnable()));
             if rows.is_empty() && head.more && read > 0 {
-                // Only a job that another server requeued since this turn read it gets here.
+                // Only a job that the editor or another server requeued since this turn read it gets here.
                 return Err(Error::Contended);
             }
             let spare = rows.get(self.leave + jobs - 1).is_some_and(|last| last.priority == rows[0].priority);

@@ -126,6 +126,11 @@ impl<'a> Turn<'a> {
         Some(counter.value.take())
     }
 
+    /// Whether the store has the job in a lane, where a lease may take it at any moment.
+    pub fn is_in_lane(&self, key: &JobKey) -> bool {
+        self.jobs.get(key).is_some_and(|job| job.stored_lane.is_some())
+    }
+
     pub fn edit(&mut self, edit: &mut dyn Edit) {
         edit.apply(self.jobs.get_mut(edit.key()), self.now, &mut self.writes);
     }

@@ -25,7 +25,7 @@ const READER_PATIENCE: Duration = Duration::from_millis(20);
 
 pub(super) struct Checkpoints {
     database: PathBuf,
-    /// Open for as long as the writer's connection: closing any handle of a file drops this process's locks on it.
+    /// Open until after the last write: closing any handle of a file drops this process's locks on it.
     file: Arc<File>,
     log: PathBuf,
     /// The log's size at which the next copy starts.

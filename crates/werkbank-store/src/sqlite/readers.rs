@@ -21,11 +21,19 @@ pub(super) struct Readers {
     overlay: Published,
     idle: Mutex<Vec<Connection>>,
     turns: Arc<Semaphore>,
+    /// A read of jobs waits for a commit of jobs, so those reads must leave some connections to the others.
+    job_turns: Semaphore,
 }
 
 impl Readers {
     pub(super) fn new(database: PathBuf, overlay: Published) -> Arc<Self> {
-        Arc::new(Self { database, overlay, idle: Mutex::default(), turns: Arc::new(Semaphore::new(CONNECTIONS)) })
+        Arc::new(Self {
+            database,
+            overlay,
+            idle: Mutex::default(),
+            turns: Arc::new(Semaphore::new(CONNECTIONS)),
+            job_turns: Semaphore::new(CONNECTIONS - 2),
+        })
     }
 
     /// Runs `query` against the overlay alone, unless a commit is changing it. It never blocks.
@@ -38,6 +46,7 @@ impl Readers {
         self: &Arc<Self>,
         query: impl FnOnce(&Connection, &Overlay) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let _turn = self.job_turns.acquire().await.map_err(StoreError::unavailable)?;
         let published = Arc::clone(&self.overlay);
         self.read(move |db| {
             let lock = published.read();

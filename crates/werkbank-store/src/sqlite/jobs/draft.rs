@@ -103,7 +103,7 @@ impl Draft {
             rows(db, &sql, values, usize::MAX, |row| Ok(JobKey { tenant: parsed(row, 0)?, id: parsed(row, 1)? }))?;
         if let Some(key) = gone.first() {
             journal::remove_orphans(db, &key.tenant)?;
-            self.forget_fronts();
+            self.forget_fronts(&format!("{}\t", key.tenant));
         }
         self.edits.jobs.extend(gone.iter().map(|key| (key.clone(), None)));
         Ok(gone.len())
@@ -112,7 +112,7 @@ impl Draft {
     pub(in crate::sqlite) fn wipe(&mut self, db: &Connection) -> Result<()> {
         self.edits.jobs.values_mut().for_each(|row| *row = None);
         self.edits.jobs.extend(self.base.jobs().map(|job| (job.key.clone(), None)));
-        self.forget_fronts();
+        self.forget_fronts("");
         run(db, "DELETE FROM job_changes", [])?;
         run(db, "DELETE FROM jobs", []).map(drop)
     }
@@ -143,18 +143,19 @@ impl Draft {
         self.edits.fronts.get(lane).unwrap_or_else(|| self.base.front(lane))
     }
 
-    fn forget_fronts(&mut self) {
-        self.edits.fronts = self.base.fronts.keys().map(|lane| (Arc::clone(lane), Front::UNKNOWN.clone())).collect();
+    /// Of the lanes whose encoding starts with `prefix`.
+    fn forget_fronts(&mut self, prefix: &str) {
+        let known = self.base.fronts.keys().chain(self.edits.fronts.keys());
+        let lanes: Vec<Arc<str>> = known.filter(|lane| lane.starts_with(prefix)).cloned().collect();
+        self.edits.fronts.extend(lanes.into_iter().map(|lane| (lane, Front::UNKNOWN.clone())));
     }
 
     /// Makes sure that the front of the job's lane does not hide it.
     fn join_lane(&mut self, job: &JobRow) {
         let Some(lane) = job.lane.as_ref().map(Lane::encode) else { return };
-        let front = self.front(&lane);
-        if Place::of(job.priority, job.key.id.clone()) <= front.passed {
-            self.edits.fronts.insert(lane.into(), Front::UNKNOWN.clone());
-        } else if front.next.is_some() {
-            self.edits.fronts.insert(lane.into(), Front { passed: front.passed.clone(), next: None });
+        let (front, place) = (self.front(&lane), Place::of(job.priority, job.key.id.clone()));
+        if place < front.start || front.next.is_some() {
+            self.edits.fronts.insert(lane.into(), Front { start: place.min(front.start.clone()), next: None });
         }
     }
 
@@ -162,7 +163,9 @@ impl Draft {
     fn claim_lease(&mut self, db: &Connection, job: &JobRow) -> Result<()> {
         let Some(lease) = &job.lease_key else { return Ok(()) };
         let stored = rows(db, select!("WHERE lease_key = ?"), [lease], usize::MAX, table::read)?;
-        require(stored.iter().all(|holder| self.overruling(&holder.key).is_some()))?;
+        let has_let_go =
+            |holder: &JobRow| self.overruling(&holder.key).is_some_and(|now| now.lease_key != job.lease_key);
+        require(stored.iter().all(has_let_go))?;
         let holders = [self.base.holder_of(lease).map(|holder| &holder.key), self.leases.get(lease)];
         let holds = |key: &JobKey| self.overruling(key).is_some_and(|holder| holder.lease_key == job.lease_key);
         require(!holders.into_iter().flatten().any(holds))?;

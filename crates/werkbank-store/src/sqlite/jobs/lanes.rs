@@ -27,25 +27,25 @@ impl Place {
 /// What the commit that last took a job from a lane found at its front.
 #[derive(Clone)]
 pub(super) struct Front {
-    /// Every row of the table up to here is out of date, so a walk may start after it.
-    pub(super) passed: Place,
+    /// Every row of the table before this is out of date, so a walk may start here.
+    pub(super) start: Place,
     /// The head, one job long. Where tenants take turns, each lease would otherwise read pages that no reader has.
     pub(super) next: Option<Arc<LaneHead>>,
 }
 
 impl Front {
-    pub(super) const UNKNOWN: &Self = &Self { passed: Place(None), next: None };
+    pub(super) const UNKNOWN: &Self = &Self { start: Place(None), next: None };
 
     /// A larger job is not kept in memory.
     const NEXT_BYTES: usize = 4 << 10;
 
     /// Walks on from this front, past the jobs that are `gone`.
     pub(super) fn advance(&self, db: &Connection, lane: &str, gone: impl Fn(&JobId) -> bool) -> Result<Self> {
-        let (mut passed, mut next, mut more) = (self.passed.clone(), None, false);
-        walk(db, lane, &self.passed, |priority, id, rowid| {
+        let (mut start, mut next, mut more) = (self.start.clone(), None, false);
+        walk(db, lane, &self.start, |priority, id, rowid| {
             let id = id.parse().map_err(StoreError::damaged)?;
             match (gone(&id), &next) {
-                (true, None) => passed = Place::of(priority, id),
+                (true, None) => start = Place::of(priority, id),
                 (true, Some(_)) => {}
                 (false, None) => next = first(db, select!("WHERE rowid = ?"), [rowid], table::read)?,
                 (false, Some(_)) => more = true,
@@ -53,7 +53,7 @@ impl Front {
             Ok(!more)
         })?;
         let next = next.filter(|job| job.body.len() <= Self::NEXT_BYTES);
-        Ok(Self { passed, next: next.map(|job| Arc::new(LaneHead { jobs: vec![job], more })) })
+        Ok(Self { start, next: next.map(|job| Arc::new(LaneHead { jobs: vec![job], more })) })
     }
 
     fn head(&self, limit: usize) -> Option<LaneHead> {
@@ -62,13 +62,13 @@ impl Front {
 }
 
 pub(super) const EQUALS: &str =
-    "SELECT priority, id, rowid FROM jobs WHERE lane = ? AND priority = ? AND id > ? ORDER BY id";
+    "SELECT priority, id, rowid FROM jobs WHERE lane = ? AND priority = ? AND id >= ? ORDER BY id";
 
-/// Calls `visit` with the priority, id and rowid of each of the lane's rows past `after`, until it says `false`.
+/// Calls `visit` with the priority, id and rowid of each of the lane's rows from `start` on, until it says `false`.
 fn walk(
     db: &Connection,
     lane: &str,
-    after: &Place,
+    start: &Place,
     mut visit: impl FnMut(i32, &str, i64) -> Result<bool>,
 ) -> Result<()> {
     let mut visit_all = |mut rows: Rows| -> Result<bool> {
@@ -80,7 +80,7 @@ fn walk(
         Ok(true)
     };
     let mut below = i64::MAX;
-    if let Some((Reverse(priority), id)) = &after.0 {
+    if let Some((Reverse(priority), id)) = &start.0 {
         if !visit_all(statement(db, EQUALS)?.query((lane, priority, id.as_str()))?)? {
             return Ok(());
         }
@@ -105,7 +105,7 @@ fn head(db: &Connection, overlay: &Overlay, lane: &Lane, limit: usize) -> Result
     if let Some(known) = front.head(limit) {
         return Ok(known);
     }
-    walk(db, &encoded, &front.passed, |_, id, rowid| {
+    walk(db, &encoded, &front.start, |_, id, rowid| {
         if overlay.get(lane.tenant.as_str(), id).is_none() {
             head.more = head.jobs.len() == limit;
             if !head.more {

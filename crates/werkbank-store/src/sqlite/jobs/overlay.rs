@@ -13,8 +13,8 @@ use crate::{JobKey, JobRow};
 /// reader while it takes the overlay and its snapshot of the database. So nobody sees half a commit.
 pub(in crate::sqlite) type Published = Arc<RwLock<Arc<Overlay>>>;
 
-/// None of its jobs is in a lane: a job that joins one goes into the table at once. Readers share it, and the writer
-/// copies only those parts that a reader holds while it changes them.
+/// None of its jobs is in a lane: a job that joins one goes into the table at once. Readers share it. If one holds
+/// it during a commit, the writer copies it, less the jobs of the tenants that the commit leaves alone.
 #[derive(Clone, Default)]
 pub(in crate::sqlite) struct Overlay {
     tenants: HashMap<TenantId, Arc<HashMap<JobId, Arc<JobRow>>>>,

@@ -117,6 +117,16 @@ async fn a_conflict_in_a_group_leaves_no_trace_in_memory() {
     assert_eq!(now, [jobs[0].clone(), leased[1].clone(), jobs[2].clone()]);
 }
 
+#[tokio::test]
+async fn a_job_that_is_replaced_keeps_its_lease_key_from_others() {
+    let directory = TempDir::new().unwrap();
+    let [holder, rival] = ["0", "1"].map(|name| JobRow { lease_key: Some("key".into()), ..running(&job("a", name)) });
+    let store = open(&directory, PASS_BYTES).await;
+    store.commit(vec![holder.insert()]).await.unwrap();
+    let renewed = running(&holder).replacing(&holder);
+    assert_eq!(store.commit(vec![renewed, rival.insert()]).await, Err(StoreError::Conflict));
+}
+
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_reader_sees_half_a_commit() {
     let directory = TempDir::new().unwrap();
