@@ -28,6 +28,11 @@ impl Lane {
         text
     }
 
+    /// What the encoding of each of the tenant's lanes starts with, and no other.
+    pub(crate) fn prefix(tenant: &TenantId) -> String {
+        format!("{tenant}\t")
+    }
+
     pub(crate) fn decode(text: &str) -> Result<Self> {
         let mut parts = text.split('\t');
         Ok(Self {

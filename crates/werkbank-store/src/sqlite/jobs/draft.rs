@@ -103,7 +103,7 @@ impl Draft {
             rows(db, &sql, values, usize::MAX, |row| Ok(JobKey { tenant: parsed(row, 0)?, id: parsed(row, 1)? }))?;
         if let Some(key) = gone.first() {
             journal::remove_orphans(db, &key.tenant)?;
-            self.forget_fronts(&format!("{}\t", key.tenant));
+            self.forget_fronts(&Lane::prefix(&key.tenant));
         }
         self.edits.jobs.extend(gone.iter().map(|key| (key.clone(), None)));
         Ok(gone.len())
