@@ -1,8 +1,8 @@
 //! Data that a release wrote opens, whole, in this one.
 //!
-//! `tests/releases/VERSION/` holds a data directory, a MongoDB dump and a backup, each with what the server
+//! `tests/releases/NAME/` holds a data directory, a MongoDB dump and a backup, each with what the server
 //! answered when it was written. Those files never change. To add a release's, run these tests with
-//! `WERKBANK_WRITE_RELEASE=1`.
+//! `WERKBANK_WRITE_RELEASE=NAME`.
 
 mod content;
 mod dump;
@@ -34,8 +34,8 @@ fn releases() -> Vec<PathBuf> {
 
 /// The directory for this release's `file`, if that was asked for and does not exist yet.
 fn to_write(file: &str) -> Option<PathBuf> {
-    std::env::var_os("WERKBANK_WRITE_RELEASE")?;
-    let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases").join(env!("CARGO_PKG_VERSION"));
+    let name = std::env::var_os("WERKBANK_WRITE_RELEASE")?;
+    let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases").join(name);
     fs::create_dir_all(&release).unwrap();
     Some(release).filter(|release| !release.join(file).exists())
 }
@@ -44,7 +44,8 @@ async fn fill(home: &Home, answers: &Path) {
     let mut server = home.serve(&[]);
     let written = Written::fill(home, &server).await;
     fs::write(answers, serde_json::to_string(&written).unwrap() + "\n").unwrap();
-    server.process.stop(Signal::TERM).ok();
+    // A clean stop would empty SQLite's log and the journal of jobs, which later releases must read too.
+    server.process.stop(Signal::KILL);
 }
 
 async fn check(home: &Home, answers: &Path) {
